@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.stats import pearsonr
 
-from unanchor.analysis.contrasts import differences
-from unanchor.analysis.decisions import Decisions
-from unanchor.analysis.effects import order_effect
-from unanchor.analysis.estimate import Estimate
-from unanchor.analysis.induced import induced_error
-from unanchor.analysis.rater_model import RaterModel
+from unanchor.analysis.models.contrasts import differences
+from unanchor.analysis.models.decision_model import DecisionModel
+from unanchor.analysis.models.decisions import Decisions
+from unanchor.analysis.models.effects import order_effect
+from unanchor.analysis.models.estimate import Estimate
+from unanchor.analysis.models.induced import induced_error
 from unanchor.experiments.analysis_logs import planted_log
 
 PLANTED = 0.5
@@ -81,7 +81,7 @@ def contrast_rows(logs: int) -> Iterator[str]:
             decisions, crowd = Decisions.of(log), Decisions.of(huge)
             found = {
                 "accuracy": differences(decisions, decisions.correct, "random"),
-                "order-induced error": induced_error(RaterModel(decisions), "random").contrasts,
+                "order-induced error": induced_error(DecisionModel(decisions), "random").contrasts,
             }
             outcomes = (crowd.correct, crowd.frame["induced"].to_numpy())
             for (name, contrasts), outcome in zip(found.items(), outcomes, strict=True):

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from unanchor.analysis.decisions import Decisions
-from unanchor.analysis.effects import order_effect
+from unanchor.analysis.models.decisions import Decisions
+from unanchor.analysis.models.effects import order_effect
 from unanchor.analysis.wording import with_interval
 from unanchor.experiments.analysis_logs import planted_log
 

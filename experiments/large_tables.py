@@ -17,7 +17,7 @@ import click
 from unanchor.experiments.benchmark.history import fill
 from unanchor.experiments.benchmark.report import hardware, progress, publish, table
 from unanchor.experiments.harness.site import LIST_LENGTH, make_site
-from unanchor.results.export import Format, export_study
+from unanchor.export.files import Format, export_study
 from unanchor.tables.read import read_table
 
 SIZES: dict[Format, list[int]] = {

@@ -13,11 +13,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from rich.progress import track
 
-from unanchor.analysis.estimate import margin
+from unanchor.analysis.models.estimate import margin
 from unanchor.cli.console import err, warn
 from unanchor.experiments.orderings_cases import invented_cases, real_case, run_case
-from unanchor.learning.figures import draw_choices, draw_sequence
 from unanchor.plotting import new_figure, save_figure
+from unanchor.simulation.figures import draw_choices, draw_sequence
 
 MAIN_CASE = "Reference"
 OTHER_CASES_EFFORT = 0.4

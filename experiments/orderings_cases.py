@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from unanchor.analysis.log import read_log
-from unanchor.learning.crowds import Crowd, Items
-from unanchor.learning.pilot import Pilot
-from unanchor.learning.rater_fit import fit_to_simulate
-from unanchor.learning.reference import REFERENCE, InventedCrowd
-from unanchor.learning.sessions import run_sessions
-from unanchor.learning.training import fit_raters, train_ordering
 from unanchor.ordering.batch import Integers
 from unanchor.ordering.interface import Ordering
 from unanchor.ordering.registry import LEARNED, RULES, SHIPPED, build_ordering, model_files
 from unanchor.scoring.calibration import calibrate
 from unanchor.scoring.crossfit import cross_fit_scores
+from unanchor.simulation.crowds import Crowd, Items
+from unanchor.simulation.reference import REFERENCE, InventedCrowd
+from unanchor.simulation.sessions import run_sessions
+from unanchor.training.orderings import fit_raters, train_ordering
+from unanchor.training.rater_fit import fit_to_simulate
+from unanchor.training.sequences import Pilot
 
 PILOT_RATERS, PILOT_LENGTH = 300, 30
 Lists = Callable[[int, int, np.random.Generator], tuple[Items, Integers]]

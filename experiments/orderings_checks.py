@@ -10,15 +10,15 @@ import click
 import numpy as np
 
 from unanchor.experiments.orderings_cases import fresh_lists, simulated_pilot
-from unanchor.learning.held_out import compare_held_out
-from unanchor.learning.rater_fit import fit_best, one_thread
-from unanchor.learning.reference import REFERENCE
 from unanchor.ordering.interface import History, step_rng
 from unanchor.ordering.registry import NAMES, SHIPPED, build_ordering, model_files
-from unanchor.results.power import estimate_power
-from unanchor.results.simulation import simulate_study
+from unanchor.simulation.power import estimate_power
+from unanchor.simulation.reference import REFERENCE
+from unanchor.simulation.simulate import simulate_study
 from unanchor.study.build import build_snapshot
 from unanchor.study.folder import DEFAULT_EXAMPLE, EXAMPLES, open_folder
+from unanchor.training.held_out import compare_held_out
+from unanchor.training.rater_fit import fit_best, one_thread
 
 PLANS = (
     ("accuracy", "planner", "contrast", 2.0),

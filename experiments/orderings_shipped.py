@@ -11,14 +11,14 @@ import click
 import numpy as np
 from scipy.special import expit
 
-from unanchor.learning.crowds import Items
-from unanchor.learning.pilot import Pilot
-from unanchor.learning.reference import InventedCrowd
-from unanchor.learning.sessions import run_sessions
-from unanchor.learning.training import train_orderings
 from unanchor.ordering.batch import Floats
 from unanchor.ordering.registry import LEARNED
 from unanchor.ordering.unresponsive import RandomOrder
+from unanchor.simulation.crowds import Items
+from unanchor.simulation.reference import InventedCrowd
+from unanchor.simulation.sessions import run_sessions
+from unanchor.training.orderings import train_orderings
+from unanchor.training.sequences import Pilot
 
 BOTH_DIRECTIONS = InventedCrowd(
     strengths=(-2.5, -1.2, 1.2, 2.5),

@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 from unanchor.analysis.adjustment import Method, adjust
-from unanchor.analysis.decisions import Decisions
-from unanchor.analysis.exhibits import Exhibit, exhibits
+from unanchor.analysis.models.decisions import Decisions
+from unanchor.analysis.models.summary import Summary, summarise
+from unanchor.analysis.report.tables import Exhibit, exhibits
 from unanchor.analysis.results import analyze
-from unanchor.analysis.summary import Summary, summarise
 from unanchor.analysis.wording import number
 from unanchor.cli.console import err, out
 from unanchor.cli.printing import print_exhibit

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from unanchor.analysis.exhibits import Exhibit
+from unanchor.analysis.report.tables import Exhibit
 from unanchor.analysis.wording import number
 from unanchor.experiments.chi2022.release import Logs
 

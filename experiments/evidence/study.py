@@ -14,18 +14,18 @@ import numpy as np
 import pandas as pd
 
 from unanchor.analysis.log import read_log
-from unanchor.evidence.agreement import Agreement, measure_agreement
+from unanchor.analysis.models.agreement import Agreement, measure_agreement
+from unanchor.analysis.report.agreement_figure import agreement_figure
 from unanchor.evidence.conditions import CONTROL, RANDOM, SELECTED
-from unanchor.evidence.figures import agreement_figure
 from unanchor.evidence.fitting import fit_reader
 from unanchor.evidence.reader import MAX_POSITIONS, Reader
 from unanchor.experiments.evidence.output import print_table
 from unanchor.plotting import save_figure
 from unanchor.study.build import build_snapshot
-from unanchor.study.evidence_weights import review_llrs, train_weights
 from unanchor.study.folder import EXAMPLES, open_folder
 from unanchor.study.snapshot import Snapshot
-from unanchor.study.task import Done
+from unanchor.tasks.evidence.weights import review_llrs, train_weights
+from unanchor.tasks.interface import Done
 
 PLANTED = {
     "Anchoring": Reader.anchoring(MAX_POSITIONS, 0.7),

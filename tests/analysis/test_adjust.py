@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from unanchor.analysis import ItemTable, adjust, read_log
-from unanchor.analysis.adaptation import Curve, decay, fit_rate
-from unanchor.analysis.decisions import Decisions
+from unanchor.analysis.models.adaptation import Curve, decay, fit_rate
+from unanchor.analysis.models.decisions import Decisions
 from unanchor.experiments.analysis_logs import planted_log
 
 LOG = planted_log(0, raters=100, pool=200)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 from unanchor.analysis import accuracy_contrasts, analyze, order_effect
-from unanchor.analysis.decisions import Decisions
-from unanchor.analysis.mixed import fit_mixed
+from unanchor.analysis.models.decisions import Decisions
+from unanchor.analysis.models.mixed import fit_mixed
 from unanchor.experiments.analysis_logs import planted_log
 
 BOTH_ORDERS = ("random", "adaptive")

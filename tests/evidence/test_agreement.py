@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from unanchor.evidence.agreement import measure_agreement
-from unanchor.evidence.figures import agreement_figure
+from unanchor.analysis.models.agreement import measure_agreement
+from unanchor.analysis.report.agreement_figure import agreement_figure
 
 
 def log(**conditions):

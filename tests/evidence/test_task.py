@@ -7,9 +7,9 @@ import pytest
 
 from unanchor.evidence.conditions import CONDITIONS
 from unanchor.study.build import build_snapshot
-from unanchor.study.evidence_weights import review_llrs
 from unanchor.study.folder import open_folder
-from unanchor.study.task import Done
+from unanchor.tasks.evidence.weights import review_llrs
+from unanchor.tasks.interface import Done
 
 ITEMS = {"file": "reviews.csv", "id": "item", "truth": "rating", "positive_from": 4}
 
@@ -100,6 +100,6 @@ def test_saved_weights_that_do_not_fit_are_refused(products, run, content, messa
 
 
 def test_serving_the_task_loads_no_heavy_library():
-    code = "import sys, unanchor.study.evidence_task; print(*sys.modules)"
+    code = "import sys, unanchor.tasks.evidence.task; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "scipy", "sklearn", "torch", "matplotlib"} & set(loaded)

@@ -96,4 +96,4 @@ def test_learned_orderings_respond_to_the_answers_given(name):
 def test_serving_loads_no_heavy_library_and_not_the_reference_raters():
     script = "import sys, unanchor.ordering.registry; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"torch", "pandas", "sklearn", "scipy", "unanchor.learning"} & set(loaded)
+    assert not {"torch", "pandas", "sklearn", "scipy", "unanchor.training"} & set(loaded)

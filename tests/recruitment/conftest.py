@@ -25,7 +25,7 @@ def no_live_service(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def retry_without_waiting(monkeypatch):
-    monkeypatch.setattr("unanchor.recruitment.services.calls.FIRST_WAIT", 0)
+    monkeypatch.setattr("unanchor.recruitment.providers.calls.FIRST_WAIT", 0)
 
 
 @pytest.fixture(scope="session")

@@ -16,8 +16,8 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from tests.visitor import Visitor
 from unanchor.cli import main
+from unanchor.recruitment.providers import calls
 from unanchor.recruitment.sandbox.app import create_sandbox
-from unanchor.recruitment.services import calls
 from unanchor.store import schema
 
 QUIZ = {"attempts": 1, "questions": [{"text": "Ready?", "options": ["Yes", "No"], "answer": "Yes"}]}

@@ -31,15 +31,15 @@ def test_a_flood_of_invented_ids_takes_no_place_and_locks_nobody_out(
     study_on, service, monkeypatch
 ):
     study = study_on(service, participants=4, items_per_participant=1).launch()
-    monkeypatch.setattr("unanchor.recruitment.doors.gate.SECONDS_PER_MISS", 1000)
-    monkeypatch.setattr("unanchor.recruitment.doors.gate.SECONDS_PER_SHARED_CALL", 1000)
+    monkeypatch.setattr("unanchor.recruitment.providers.call_limit.SECONDS_PER_MISS", 1000)
+    monkeypatch.setattr("unanchor.recruitment.providers.call_limit.SECONDS_PER_SHARED_CALL", 1000)
     early = study.arrive().begin()
     calls = study.sandbox.accounts()["calls"]["answered"]
     flood(study, 40)
     assert study.sandbox.accounts()["calls"]["answered"] - calls < 25
     assert list(study.holders().values()) == [early.id]
 
-    monkeypatch.setattr("unanchor.recruitment.doors.gate.SECONDS_PER_SHARED_CALL", 0)
+    monkeypatch.setattr("unanchor.recruitment.providers.call_limit.SECONDS_PER_SHARED_CALL", 0)
     real = [early.finish().submit()]
     for _ in range(3):
         flood(study, 2)

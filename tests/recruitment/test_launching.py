@@ -148,7 +148,7 @@ def test_lost_replies_post_nothing_twice(study_on, service, call):
 def test_a_hit_that_was_never_noted_is_used_even_after_its_token_has_expired(study_on, monkeypatch):
     study = study_on("mturk", participants=12)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("unanchor.recruitment.recruiters.mturk.note_hit", lambda *_: 1 / 0)
+        patch.setattr("unanchor.recruitment.providers.mturk.recruiter.note_hit", lambda *_: 1 / 0)
         study.launch()
     assert study.complete()[0].page.code
     study.sandbox.wait(25 * 60)

@@ -9,7 +9,7 @@ from unanchor.errors import UnanchorError
 from unanchor.recruitment.campaign import Campaign
 from unanchor.recruitment.pay_request import PayRequest
 from unanchor.recruitment.paying import pay, plan_payment
-from unanchor.recruitment.services import calls
+from unanchor.recruitment.providers import calls
 from unanchor.recruitment.spending import may_be_owed
 from unanchor.store import schema
 from unanchor.store.ledger import Payment, read_payments, write_payment
@@ -108,7 +108,7 @@ def test_every_page_of_prolifics_submissions_is_read(study_on, monkeypatch, page
 
 
 def test_every_page_of_mturks_assignments_is_paid(study_on, monkeypatch):
-    monkeypatch.setattr("unanchor.recruitment.services.mturk.PAGE_SIZE", 2)
+    monkeypatch.setattr("unanchor.recruitment.providers.mturk.client.PAGE_SIZE", 2)
     study = study_on("mturk", items_per_participant=1).launch()
     people = study.complete(5)
     study.pay("--bonus", "0.10")

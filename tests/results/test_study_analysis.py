@@ -2,7 +2,7 @@ import json
 from urllib.parse import parse_qsl
 
 from tests.visitor import Visitor
-from unanchor.recruitment.entry import trial_query
+from unanchor.recruitment.arrivals import trial_query
 
 
 def test_a_study_and_its_export_give_the_same_analysis(make_study, site, run, tmp_path):

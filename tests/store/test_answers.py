@@ -5,7 +5,7 @@ import pytest
 from tests.visitor import Visitor
 from unanchor.store.answers import Answers, Signals
 from unanchor.store.progress import load_progress
-from unanchor.study.sequence_task import SequenceTask
+from unanchor.tasks.sequence.task import SequenceTask
 
 
 def test_in_one_group_a_repeat_and_a_failing_ordering_harm_nobody_else(

@@ -8,10 +8,10 @@ from unanchor.study.assignment import draw_block
 from unanchor.study.build import build_snapshot
 from unanchor.study.folder import open_folder
 from unanchor.study.item import Item
-from unanchor.study.sequence_task import SequenceTask
 from unanchor.study.settings import Design
 from unanchor.study.snapshot import Snapshot
-from unanchor.study.task import Done
+from unanchor.tasks.interface import Done
+from unanchor.tasks.sequence.task import SequenceTask
 
 ITEMS = [Item(f"{number:02}", {}, truth=number % 2) for number in range(60)]
 SCORES = {item.id: (number * 7 % 13) - 6.0 for number, item in enumerate(ITEMS)}

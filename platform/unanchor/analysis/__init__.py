@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from unanchor.analysis.adjustment import Adjustment, adjust
-    from unanchor.analysis.contrasts import accuracy_contrasts
-    from unanchor.analysis.effects import order_effect
     from unanchor.analysis.log import DecisionLog, ItemTable, LogColumns, read_log
-    from unanchor.analysis.report import render_report
+    from unanchor.analysis.models.contrasts import accuracy_contrasts
+    from unanchor.analysis.models.effects import order_effect
+    from unanchor.analysis.report.page import render_report
     from unanchor.analysis.results import Analysis, analyze
 
 __all__ = [

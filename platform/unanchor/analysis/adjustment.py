@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from unanchor.analysis import adaptation
-from unanchor.analysis.columns import Source
-from unanchor.analysis.decisions import Decisions, sum_by
-from unanchor.analysis.estimate import Estimate, margin
-from unanchor.analysis.exhibits import Exhibit, accuracy_interval
 from unanchor.analysis.log import DecisionLog, read_log
-from unanchor.analysis.mixed import Codes, Floats
-from unanchor.analysis.posterior import Posterior, Rows, on_log_odds_scale, posterior
-from unanchor.analysis.summary import Accuracy, measure_accuracy
+from unanchor.analysis.log.columns import Source
+from unanchor.analysis.models import adaptation
+from unanchor.analysis.models.decisions import Decisions, sum_by
+from unanchor.analysis.models.estimate import Estimate, margin
+from unanchor.analysis.models.mixed import Codes, Floats
+from unanchor.analysis.models.posterior import Posterior, Rows, on_log_odds_scale, posterior
+from unanchor.analysis.models.summary import Accuracy, measure_accuracy
+from unanchor.analysis.report.tables import Exhibit, accuracy_interval
 from unanchor.analysis.wording import counted, interval, number, with_interval
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion

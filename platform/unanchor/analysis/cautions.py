@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from unanchor.analysis.decisions import Decisions
 from unanchor.analysis.log import DecisionLog
-from unanchor.analysis.rater_model import FEWEST_RATERS_TO_GENERALISE, RaterModel
+from unanchor.analysis.models.decision_model import FEWEST_RATERS_TO_GENERALISE, DecisionModel
+from unanchor.analysis.models.decisions import Decisions
 
 # The share of decisions that would have to move to another item to make two arms alike.
 UNLIKE_ITEMS = 0.15
@@ -56,7 +56,7 @@ def uneven_drop_out(arms: dict[str, Attendance]) -> list[str]:
     ]
 
 
-def missing_columns(model: RaterModel) -> list[str]:
+def missing_columns(model: DecisionModel) -> list[str]:
     """What the absence of item, truth or score costs."""
     decisions, found = model.decisions, []
     known = int(np.sum(~np.isnan(decisions.truth)))
@@ -80,7 +80,7 @@ def missing_columns(model: RaterModel) -> list[str]:
     return found
 
 
-def limits_of_effects(model: RaterModel) -> list[str]:
+def limits_of_effects(model: DecisionModel) -> list[str]:
     found = []
     if model.hidden_selection:
         remedy = (

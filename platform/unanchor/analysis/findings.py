@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from unanchor.analysis.contrasts import Difference
-from unanchor.analysis.summary import Summary
+from unanchor.analysis.models.contrasts import Difference
+from unanchor.analysis.models.summary import Summary
 from unanchor.analysis.wording import counted, interval
 
 if TYPE_CHECKING:

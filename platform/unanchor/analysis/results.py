@@ -6,17 +6,17 @@ from typing import Any
 
 from unanchor.analysis import cautions
 from unanchor.analysis.cautions import Attendance
-from unanchor.analysis.columns import Source
-from unanchor.analysis.contrasts import REFERENCE, Difference, differences
-from unanchor.analysis.decisions import Decisions
-from unanchor.analysis.effects import TERMS, Effect, estimate_effect
 from unanchor.analysis.findings import findings
-from unanchor.analysis.induced import InducedError, induced_error
 from unanchor.analysis.log import DecisionLog, read_log
-from unanchor.analysis.rater_model import RaterModel
-from unanchor.analysis.summary import Summary, by_condition, summarise
+from unanchor.analysis.log.columns import Source
+from unanchor.analysis.models.agreement import Agreement, measure_agreement
+from unanchor.analysis.models.contrasts import REFERENCE, Difference, differences
+from unanchor.analysis.models.decision_model import DecisionModel
+from unanchor.analysis.models.decisions import Decisions
+from unanchor.analysis.models.effects import TERMS, Effect, estimate_effect
+from unanchor.analysis.models.induced import InducedError, induced_error
+from unanchor.analysis.models.summary import Summary, by_condition, summarise
 from unanchor.errors import UnanchorError
-from unanchor.evidence.agreement import Agreement, measure_agreement
 from unanchor.spelling import suggestion
 
 
@@ -25,7 +25,7 @@ class Analysis:
     """Of everyone who answered at all. `without_excluded` repeats it for those not excluded."""
 
     log: DecisionLog = field(repr=False)
-    model: RaterModel = field(repr=False)
+    model: DecisionModel = field(repr=False)
     reference: str | None
     overall: Summary
     conditions: dict[str, Summary]
@@ -89,7 +89,7 @@ def analyze(log: DecisionLog | Source, reference: str | None = None) -> Analysis
 
 def _analyze(log: DecisionLog, reference: str | None) -> Analysis:
     decisions = Decisions.of(log.frame)
-    model = RaterModel(decisions, scored_afterwards=bool(log.items and log.items.scored_here))
+    model = DecisionModel(decisions, scored_afterwards=bool(log.items and log.items.scored_here))
     arms = by_condition(decisions)
     conditions = {
         name: summarise(arms[name]) for name in sorted(arms, key=lambda name: name != reference)

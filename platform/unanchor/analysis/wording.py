@@ -1,6 +1,6 @@
 """How numbers are written, in the terminal and in the report alike."""
 
-from unanchor.analysis.estimate import Estimate
+from unanchor.analysis.models.estimate import Estimate
 
 MISSING = "–"
 

@@ -44,7 +44,7 @@ def command(
     log_reader: LogReader,
 ) -> None:
     """Measure accuracy and order effects in a study folder, or in any table of decisions."""
-    from unanchor.analysis.exhibits import exhibits
+    from unanchor.analysis.report.tables import exhibits
     from unanchor.analysis.results import analyze
 
     if report:
@@ -65,7 +65,7 @@ def command(
                 print_exhibit(exhibit)
 
     if report or figures:
-        from unanchor.analysis.report import Report
+        from unanchor.analysis.report.page import Report
         from unanchor.plotting import save_figure
 
         document = Report(analysis)

@@ -13,10 +13,10 @@ from unanchor.cli.log_options import LogReader
 from unanchor.errors import UnanchorError
 
 if TYPE_CHECKING:
-    from unanchor.learning.crowds import Crowd
-    from unanchor.learning.pilot import Pilot
+    from unanchor.simulation.crowds import Crowd
     from unanchor.study.folder import StudyFolder
     from unanchor.study.snapshot import Snapshot
+    from unanchor.training.sequences import Pilot
 
 
 class Between(click.FloatRange):
@@ -60,7 +60,7 @@ def crowd_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def read_pilot(path: Path, snapshot: "Snapshot", log_reader: LogReader) -> "Pilot":
-    from unanchor.study.pilot import pilot_for
+    from unanchor.training.pilot_scores import pilot_for
 
     pilot, notes = pilot_for(snapshot, log_reader.read(path))
     for note in notes:
@@ -90,8 +90,8 @@ def choose_crowd(
     log_reader: LogReader,
 ) -> tuple["Crowd", str]:
     """The raters that the options ask for, and words for them."""
-    from unanchor.learning.reference import REFERENCE
-    from unanchor.study.training import configured_pilot
+    from unanchor.simulation.reference import REFERENCE
+    from unanchor.training.study_models import configured_pilot
 
     if raters and pilot:
         raise click.UsageError("Give --raters or --pilot, not both.")
@@ -105,9 +105,9 @@ def choose_crowd(
             )
         return REFERENCE[name].stronger(strength), f"reference raters ({name}){scaled}"
 
-    from unanchor.learning.findings import NO_EFFECT
-    from unanchor.learning.held_out import compare_held_out
-    from unanchor.learning.rater_fit import fit_to_simulate, one_thread
+    from unanchor.training.findings import NO_EFFECT
+    from unanchor.training.held_out import compare_held_out
+    from unanchor.training.rater_fit import fit_to_simulate, one_thread
 
     decisions = read_pilot(pilot, snapshot, log_reader)
     with err.status("Fitting raters to the pilot"), one_thread():

@@ -20,8 +20,8 @@ def command(folder: Path, name: str | None, all_ids: bool, yes: bool) -> None:
     """
     if all_ids == (name is not None):
         raise click.UsageError("Give either one person's ID or --all-ids.")
+    from unanchor.oversight.erasure import erase, plan_erasure
     from unanchor.recruitment.campaign import Campaign
-    from unanchor.results.erasure import erase, plan_erasure
     from unanchor.store.study_store import open_store
 
     with open_store(folder) as store:

@@ -35,7 +35,7 @@ def command(folder: Path, out: Path, **options: Any) -> None:
 
     It is safe while the study runs: all tables show the same moment.
     """
-    from unanchor.results.export import export_study
+    from unanchor.export.files import export_study
     from unanchor.store.audit import record_look
 
     export = export_study(folder, out, **options)

@@ -20,7 +20,7 @@ def command(folder: Path, example: str | None, pilot: Path | None) -> None:
     if pilot and example:
         raise click.UsageError("Give --example or --from, not both.")
     if pilot:
-        from unanchor.results.pilot import PILOT_LOG, start_from_pilot
+        from unanchor.export.follow_up import PILOT_LOG, start_from_pilot
 
         out.print(" ".join([f"Wrote {folder}.", *start_from_pilot(folder, pilot)]))
         out.print("Set `participants` and the budget in study.toml, then:")

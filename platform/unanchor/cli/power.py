@@ -19,7 +19,7 @@ from unanchor.cli.printing import print_exhibit, print_label, print_sentences, r
 from unanchor.cli.progress import progress_bars
 
 if TYPE_CHECKING:
-    from unanchor.results.power import Power
+    from unanchor.simulation.power import Power
     from unanchor.study.settings import StudySettings
 
 
@@ -77,8 +77,8 @@ def command(
     """
     from unanchor.plotting import save_figure
     from unanchor.recruitment.pricing import estimate_cost
-    from unanchor.results.power import choose_measure, estimate_power
-    from unanchor.results.power_figure import power_figure
+    from unanchor.simulation.power import choose_measure, estimate_power
+    from unanchor.simulation.power_figure import power_figure
 
     study, snapshot = open_for_simulation(folder)
     measure = choose_measure(snapshot, measure, ordering)
@@ -120,7 +120,7 @@ def command(
 
 
 def _print_power(power: "Power", settings: "StudySettings") -> None:
-    from unanchor.analysis.exhibits import Exhibit
+    from unanchor.analysis.report.tables import Exhibit
     from unanchor.recruitment.money import show
     from unanchor.recruitment.pricing import estimate_cost
 

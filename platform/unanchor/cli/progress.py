@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from unanchor.cli.console import err
-from unanchor.learning.progress import Progress
+from unanchor.progress import Progress
 
 
 @contextmanager

@@ -59,7 +59,7 @@ def serve(
 
 
 def _print_links(url: str, store: "Store") -> None:
-    from unanchor.recruitment.entry import has_open_link, trial_query
+    from unanchor.recruitment.arrivals import has_open_link, trial_query
     from unanchor.web.admin import login_link
 
     study, snapshot = store.study(), store.snapshot()

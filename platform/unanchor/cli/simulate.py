@@ -14,7 +14,7 @@ from unanchor.cli.progress import progress_bars
 if TYPE_CHECKING:
     import pandas as pd
 
-    from unanchor.learning.crowds import Crowd
+    from unanchor.simulation.crowds import Crowd
 
 
 @click.command()
@@ -51,9 +51,9 @@ def command(
 
     The column options describe the pilot log.
     """
-    from unanchor.learning.figures import simulation_figure
     from unanchor.plotting import save_figure
-    from unanchor.results.simulation import expected_results, simulate_study, summarise
+    from unanchor.simulation.figures import simulation_figure
+    from unanchor.simulation.simulate import expected_results, simulate_study, summarise
     from unanchor.tables.write import write_table, writer_for
 
     if url and log_path:
@@ -84,8 +84,8 @@ def command(
 
 
 def _take_part(folder: Path, url: str, crowd: "Crowd", participants: int, seed: int) -> None:
-    from unanchor.recruitment.entry import trial_query
-    from unanchor.results.simulated_visits import take_part
+    from unanchor.recruitment.arrivals import trial_query
+    from unanchor.simulation.visits import take_part
     from unanchor.store.study_store import open_store
 
     with open_store(folder) as store:
@@ -97,7 +97,7 @@ def _take_part(folder: Path, url: str, crowd: "Crowd", participants: int, seed: 
 
 
 def _print_table(table: "pd.DataFrame") -> None:
-    from unanchor.analysis.exhibits import Exhibit
+    from unanchor.analysis.report.tables import Exhibit
 
     baseline = table["error"].get("random")
     exhibit = Exhibit(

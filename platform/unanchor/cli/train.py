@@ -20,17 +20,17 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
 
     The column options describe the pilot log.
     """
-    from unanchor.learning.findings import describe_crowd
     from unanchor.ordering.registry import LEARNED, model_files
     from unanchor.store.study_store import refuse_if_frozen
-    from unanchor.study import training
-    from unanchor.study.evidence_task import train_weights
     from unanchor.study.folder import open_folder
+    from unanchor.tasks.evidence.task import train_weights
+    from unanchor.training import study_models
+    from unanchor.training.findings import describe_crowd
 
     study = open_folder(folder)
     refuse_if_frozen(study)
-    pilot = pilot or training.configured_pilot(study)
-    snapshot = training.snapshot_to_train_on(study)
+    pilot = pilot or study_models.configured_pilot(study)
+    snapshot = study_models.snapshot_to_train_on(study)
     out.print(f"Scorer: {snapshot.provenance['scorer']['summary']}")
     if not pilot:
         out.print("No pilot was given, so nothing else was trained.")
@@ -43,13 +43,13 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
 
     crowd = read_pilot(pilot, snapshot, log_reader)
     with progress_bars() as progress:
-        trained = training.train_study(study, snapshot, crowd, seed, progress)
+        trained = study_models.train_study(study, snapshot, crowd, seed, progress)
     out.print("\n".join(describe_crowd(trained.held_out, trained.raters["fading"])))
     if not trained.orderings:
         out.print(f"Nothing was saved, because no condition is one of {', '.join(LEARNED)}.")
         return
     refuse_if_frozen(study)  # Someone may have consented in the meantime.
-    kept = training.save_models(study.models_dir, trained.files(pilot=pilot.resolve().name))
+    kept = study_models.save_models(study.models_dir, trained.files(pilot=pilot.resolve().name))
     out.print(f"Saved {', '.join(trained.orderings)} to {study.models_dir}.")
     if kept:
         out.print(f"The earlier weights are in {kept}.")

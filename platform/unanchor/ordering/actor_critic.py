@@ -3,9 +3,9 @@
 import numpy as np
 
 from unanchor.ordering.batch import Floats
+from unanchor.ordering.forecast import View
 from unanchor.ordering.learned import LearnedOrdering
 from unanchor.ordering.network import rate_items
-from unanchor.ordering.outlook import View
 from unanchor.ordering.rater import Belief
 
 SERVING_TEMPERATURE = 0.25

@@ -1,9 +1,9 @@
 """The deep Q-network ordering."""
 
 from unanchor.ordering.batch import Floats
+from unanchor.ordering.forecast import View
 from unanchor.ordering.learned import LearnedOrdering
 from unanchor.ordering.network import rate_items
-from unanchor.ordering.outlook import View
 
 
 class Dqn(LearnedOrdering):

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 from safetensors.numpy import load, save
 
 from unanchor.ordering.batch import BatchOrdering, Floats, best_of
-from unanchor.ordering.outlook import Outlook, View
+from unanchor.ordering.forecast import Outlook, View
 from unanchor.ordering.rater import Belief
 
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from unanchor.ordering.batch import Floats
+from unanchor.ordering.forecast import View, describe
 from unanchor.ordering.learned import LearnedOrdering
 from unanchor.ordering.network import cost_to_go
-from unanchor.ordering.outlook import View, describe
 
 
 class Plan(NamedTuple):

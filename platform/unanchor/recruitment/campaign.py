@@ -10,10 +10,10 @@ from sqlalchemy import Connection, exists, select, update
 
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, MTURK_TARIFF, Tariff
-from unanchor.recruitment.recruiters.interface import Recruiter
-from unanchor.recruitment.recruiters.link import LinkRecruiter
-from unanchor.recruitment.recruiters.mturk import MTurkRecruiter
-from unanchor.recruitment.recruiters.prolific import ProlificRecruiter
+from unanchor.recruitment.providers.link.recruiter import LinkRecruiter
+from unanchor.recruitment.providers.mturk.recruiter import MTurkRecruiter
+from unanchor.recruitment.providers.prolific.recruiter import ProlificRecruiter
+from unanchor.recruitment.providers.recruiter import Recruiter
 from unanchor.store import schema
 from unanchor.store.launches import Launch, read_launches
 from unanchor.store.ledger import one_command_at_a_time

@@ -5,7 +5,7 @@ from dataclasses import replace
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.campaign import Campaign, describe
 from unanchor.recruitment.money import show
-from unanchor.recruitment.services.calls import asking_after
+from unanchor.recruitment.providers.calls import asking_after
 from unanchor.recruitment.spending import spend
 from unanchor.store.launches import change_launch
 from unanchor.store.schema import State

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from unanchor.recruitment.campaign import NAMES
-from unanchor.recruitment.services.prolific import TOKEN_VARIABLE
+from unanchor.recruitment.providers.prolific.client import TOKEN_VARIABLE
 from unanchor.store.launches import Launch
 from unanchor.store.study_store import Study
 from unanchor.study.folder import is_template

@@ -16,8 +16,8 @@ from unanchor.recruitment.campaign import (
 )
 from unanchor.recruitment.money import ZERO, show
 from unanchor.recruitment.places_plan import PlacesPlan, price
+from unanchor.recruitment.providers.calls import NotFound, ServiceError
 from unanchor.recruitment.reconciling import reconcile
-from unanchor.recruitment.services.calls import NotFound, ServiceError
 from unanchor.store.launches import (
     Launch,
     add_launch,

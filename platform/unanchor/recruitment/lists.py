@@ -8,10 +8,10 @@ import pandas as pd
 
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.campaign import Campaign, tariff_of
-from unanchor.recruitment.doors.link import MAX_ID_LENGTH, single_use_query
 from unanchor.recruitment.pay_request import PayRequest
 from unanchor.recruitment.paying import plan_payment
 from unanchor.recruitment.payment_plan import PaymentPlan
+from unanchor.recruitment.providers.link.arrival import MAX_ID_LENGTH, single_use_query
 from unanchor.store.ledger import note_listing
 from unanchor.store.study_store import Study
 from unanchor.tables.read import Table, read_table

@@ -8,8 +8,8 @@ from decimal import Decimal
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.campaign import NAMES
 from unanchor.recruitment.money import ZERO
+from unanchor.recruitment.providers.recruiter import Payer
 from unanchor.recruitment.reconciling import Case, Standing
-from unanchor.recruitment.recruiters.interface import Payer
 from unanchor.store.launches import Launch
 
 EVERYONE = "all"

@@ -9,9 +9,9 @@ from unanchor.recruitment.campaign import Campaign, tariff_of
 from unanchor.recruitment.money import to_cents
 from unanchor.recruitment.pay_request import PayRequest
 from unanchor.recruitment.payment_plan import Line, PaymentPlan, draw_up, fee_of
+from unanchor.recruitment.providers.calls import NoAnswer, Refused, ServiceError
+from unanchor.recruitment.providers.recruiter import Payer, Submission
 from unanchor.recruitment.reconciling import count_alike, note_decision, reconcile
-from unanchor.recruitment.recruiters.interface import Payer, Submission
-from unanchor.recruitment.services.calls import NoAnswer, Refused, ServiceError
 from unanchor.recruitment.spending import is_over_budget
 from unanchor.store.launches import Launch
 from unanchor.store.ledger import (

@@ -18,8 +18,8 @@ from unanchor.recruitment.pay_request import (
     can_ask_return,
     check,
 )
+from unanchor.recruitment.providers.recruiter import Payer
 from unanchor.recruitment.reconciling import Case, Standing
-from unanchor.recruitment.recruiters.interface import Payer
 from unanchor.recruitment.spending import BONUS, PART, REWARD, committed, part_payment
 from unanchor.recruitment.status import progress
 from unanchor.store.launches import Launch

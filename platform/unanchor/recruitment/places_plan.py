@@ -10,8 +10,8 @@ from unanchor.recruitment import launch_checks
 from unanchor.recruitment.campaign import NAMES, Campaign, describe, tariff_of
 from unanchor.recruitment.money import ZERO, show
 from unanchor.recruitment.pricing import Cost, cost_of_places, hourly_rate
-from unanchor.recruitment.services import mturk
-from unanchor.recruitment.services.calls import asking_after
+from unanchor.recruitment.providers.calls import asking_after
+from unanchor.recruitment.providers.mturk import client as mturk
 from unanchor.recruitment.spending import committed
 from unanchor.store.launches import Launch
 from unanchor.store.ledger import Total

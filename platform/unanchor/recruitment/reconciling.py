@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 
 from unanchor.recruitment.campaign import Campaign, tariff_of
 from unanchor.recruitment.money import ZERO, to_cents
-from unanchor.recruitment.recruiters.interface import Payer, Submission, Survey
-from unanchor.recruitment.services.calls import NotFound, ServiceError, asking_after
+from unanchor.recruitment.providers.calls import NotFound, ServiceError, asking_after
+from unanchor.recruitment.providers.recruiter import Payer, Submission, Survey
 from unanchor.recruitment.spending import REWARD, is_idle, payments_by_person
 from unanchor.store.exclusion import mark_excluded
 from unanchor.store.launches import Launch, change_launch

@@ -1,1 +1,1 @@
-"""From a study's database to tables, flags and analyses."""
+"""A study folder's data as frames."""

@@ -12,7 +12,7 @@ from unanchor.store.progress import PRESENT, Progress, load_progress, move, pres
 from unanchor.store.schema import participants, presentations
 from unanchor.store.study_store import Store
 from unanchor.study.snapshot import Snapshot
-from unanchor.study.task import Done, Step
+from unanchor.tasks.interface import Done, Step
 
 _REMEMBERED = 5000
 

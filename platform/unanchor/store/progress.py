@@ -15,7 +15,7 @@ from unanchor.store.schema import WORKING, Stage, participants, presentations, r
 from unanchor.store.study_store import Store
 from unanchor.study.forms import Reply
 from unanchor.study.snapshot import Snapshot
-from unanchor.study.task import Done, Step
+from unanchor.tasks.interface import Done, Step
 
 
 class Progress(NamedTuple):

@@ -7,7 +7,6 @@ from pathlib import Path
 from unanchor import __version__
 from unanchor.errors import UnanchorError
 from unanchor.ordering import registry
-from unanchor.study import evidence_task, sequence_task
 from unanchor.study.folder import (
     SETTINGS_FILE,
     TEXTS,
@@ -22,6 +21,8 @@ from unanchor.study.scores import score_items
 from unanchor.study.settings.reading import read_settings
 from unanchor.study.snapshot import Snapshot
 from unanchor.study.wording import WORDING
+from unanchor.tasks.evidence import task as evidence_task
+from unanchor.tasks.sequence import task as sequence_task
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from unanchor.study.settings import Design
 from unanchor.study.wording import WORDING
 
 if TYPE_CHECKING:
-    from unanchor.study.task import Task
+    from unanchor.tasks.interface import Task
 
 
 class _Document(BaseModel):
@@ -101,9 +101,9 @@ class Snapshot:
     @cached_property
     def task(self) -> "Task":
         # Imported here so that commands which only read a study start without numpy.
-        from unanchor.study.evidence_task import EvidenceTask
-        from unanchor.study.evidence_weights import review_llrs
-        from unanchor.study.sequence_task import SequenceTask
+        from unanchor.tasks.evidence.task import EvidenceTask
+        from unanchor.tasks.evidence.weights import review_llrs
+        from unanchor.tasks.sequence.task import SequenceTask
 
         if self.settings.task == "evidence":
             return EvidenceTask(self.settings, self.items, review_llrs(self), self.models)

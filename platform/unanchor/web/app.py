@@ -5,7 +5,7 @@ from pathlib import Path
 
 from flask import Flask, Response, jsonify
 
-from unanchor.recruitment import entry
+from unanchor.recruitment import arrivals
 from unanchor.store.database import DatabaseUnavailable
 from unanchor.store.study_store import open_store
 from unanchor.web import participant
@@ -52,6 +52,6 @@ def create_app(path: Path) -> Flask:
             study = store.study()
         except DatabaseUnavailable:
             return jsonify(ready=False), 503
-        return jsonify(ready=True, study=study.uid, **entry.readiness()), 200
+        return jsonify(ready=True, study=study.uid, **arrivals.readiness()), 200
 
     return app

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from werkzeug import Response
 from werkzeug.utils import redirect
 
-from unanchor.recruitment import entry
+from unanchor.recruitment import arrivals
 from unanchor.store.enrolment import Arrival, Refusal, StudyChanged, check_room, enrol, rebind
 from unanchor.store.participants import Participant, find_by_hash
 from unanchor.store.progress import Progress, load_progress
@@ -35,7 +35,7 @@ def join(store: Store, pages: Pages, link: str, form: Mapping[str, str]) -> Page
         return redirect(f"join?{link}&participant={secrets.token_hex(4)}")
     study = store.study()
     look = pages.current(study.fingerprint)
-    if not (arrival := entry.arrive(store, study, query)):
+    if not (arrival := arrivals.arrive(store, study, query)):
         return pages.preview(look)
     owner = form.get("owner", "")
     with store.connect() as connection:
@@ -43,11 +43,11 @@ def join(store: Store, pages: Pages, link: str, form: Mapping[str, str]) -> Page
 
     if known and known.stage != "declined":
         # The service may vouch for someone who gave their place back and took another.
-        if _is_new_submission(known, arrival) and entry.admit(store, study, arrival).verified:
+        if _is_new_submission(known, arrival) and arrivals.admit(store, study, arrival).verified:
             known = rebind(store, known, arrival)
         return _resume(store, pages, known, arrival, owner)
 
-    arrival = entry.admit(store, study, arrival)
+    arrival = arrivals.admit(store, study, arrival)
     if not _OWNER_KEY.fullmatch(owner):
         owner = secrets.token_hex(12)
     is_current = form.get("version") == look.snapshot.consent_version
@@ -55,13 +55,13 @@ def join(store: Store, pages: Pages, link: str, form: Mapping[str, str]) -> Page
         check_room(store, study, arrival)
         return pages.consent(look, arrival, link, owner)
     if consents := form["consent"] == "yes":
-        arrival = entry.seat(store, arrival)
+        arrival = arrivals.seat(store, arrival)
     try:
         who = enrol(store, look.snapshot, arrival, owner, consents=consents)
     except StudyChanged:
         return join(store, pages, link, {})
     if who.stage != "declined":
-        entry.admitted(store, who)
+        arrivals.admitted(store, who)
     return _resume(store, pages, who, arrival, owner)
 
 

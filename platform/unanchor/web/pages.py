@@ -12,7 +12,7 @@ from jinja2 import Environment
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from unanchor.recruitment import entry
+from unanchor.recruitment import arrivals
 from unanchor.store.enrolment import Arrival
 from unanchor.store.progress import Progress
 from unanchor.store.study_store import Store
@@ -111,7 +111,7 @@ class Pages:
     ) -> Page:
         page = self._environment.get_template(f"participant/{template}.html")
         html = page.render(look.context, is_trial=recruiter == "trial", **context)
-        headers = _ANY_FORMS if recruiter in entry.POSTS_ELSEWHERE else _OWN_FORMS
+        headers = _ANY_FORMS if recruiter in arrivals.POSTS_ELSEWHERE else _OWN_FORMS
         return Page(html.encode(), status, headers)
 
     def message(self, key: str, status: int = 200) -> Page:
@@ -176,6 +176,6 @@ class Pages:
                 "retracted": who.retracted or bool(who.erased_at),
                 "is_owner": owner == who.owner_key,
                 "reference": who.pseudonym,
-                "back": entry.hand_back(self._store, who),
+                "back": arrivals.hand_back(self._store, who),
             }
         return self._render(template, look, who.recruiter, **context)

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from unanchor.store import access
 from unanchor.store.roster import list_actions
 from unanchor.web.admin import session
-from unanchor.web.admin.visit import ACTOR, current_visit, given, page_number
+from unanchor.web.admin.context import ACTOR, current_visit, given, page_number
 
 blueprint = Blueprint("access", __name__)
 

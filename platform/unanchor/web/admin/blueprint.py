@@ -18,7 +18,7 @@ from unanchor.web.admin import (
     results,
     session,
 )
-from unanchor.web.admin.visit import MODES, Visit
+from unanchor.web.admin.context import MODES, Visit
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "

@@ -3,10 +3,10 @@
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from unanchor.results.erasure import erase, plan_erasure
+from unanchor.oversight.erasure import erase, plan_erasure
 from unanchor.store.overview import count_identified
+from unanchor.web.admin.context import ACTOR, current_visit, given
 from unanchor.web.admin.recruitment import campaign_of
-from unanchor.web.admin.visit import ACTOR, current_visit, given
 
 blueprint = Blueprint("erasure", __name__)
 

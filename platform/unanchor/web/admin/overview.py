@@ -2,13 +2,13 @@
 
 from flask import Blueprint
 
-from unanchor.recruitment.entry import trial_query
+from unanchor.oversight.quality import assess
+from unanchor.recruitment.arrivals import trial_query
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, hourly_rate
-from unanchor.results.quality import assess
 from unanchor.store.overview import read_overview
 from unanchor.store.roster import list_people
+from unanchor.web.admin.context import current_visit
 from unanchor.web.admin.recruitment import accounts_of
-from unanchor.web.admin.visit import current_visit
 
 blueprint = Blueprint("overview", __name__)
 

@@ -7,14 +7,14 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Row
 
 from unanchor.errors import UnanchorError
-from unanchor.results.quality import Quality, assess
+from unanchor.oversight.quality import Quality, assess
 from unanchor.store import exclusion, roster
 from unanchor.store.ledger import read_payments
 from unanchor.study.forms import quiz_questions
 from unanchor.study.settings.quality import FLAGS
+from unanchor.web.admin.context import ACTOR, Visit, current_visit, given, page_number
 from unanchor.web.admin.recruitment import accounts_of
-from unanchor.web.admin.strip import draw_strip
-from unanchor.web.admin.visit import ACTOR, Visit, current_visit, given, page_number
+from unanchor.web.admin.sequence_chart import draw_strip
 
 blueprint = Blueprint("participants", __name__)
 

@@ -13,8 +13,8 @@ from unanchor.errors import UnanchorError
 from unanchor.recruitment.pay_request import PayRequest
 from unanchor.recruitment.paying import pay, plan_payment
 from unanchor.recruitment.payment_plan import LINE_HEADINGS
+from unanchor.web.admin.context import current_visit, given
 from unanchor.web.admin.recruitment import campaign_of
-from unanchor.web.admin.visit import current_visit, given
 
 blueprint = Blueprint("payment", __name__)
 

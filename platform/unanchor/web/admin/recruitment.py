@@ -16,7 +16,7 @@ from unanchor.store.launches import Launch, read_launches
 from unanchor.store.overview import filled_places
 from unanchor.store.study_store import record_action
 from unanchor.study.settings import MAX_PARTICIPANTS
-from unanchor.web.admin.visit import ACTOR, Visit, current_visit, given
+from unanchor.web.admin.context import ACTOR, Visit, current_visit, given
 
 blueprint = Blueprint("recruitment", __name__)
 

@@ -6,10 +6,10 @@ from flask import Blueprint, Response, abort, send_file
 from werkzeug.utils import secure_filename
 
 from unanchor.errors import UnanchorError
-from unanchor.results.downloads import FORMATS, make_export, make_report
+from unanchor.export.downloads import FORMATS, make_export, make_report
 from unanchor.store.audit import record_look
 from unanchor.store.overview import filled_places, has_decisions
-from unanchor.web.admin.visit import ACTOR, Visit, current_visit, given
+from unanchor.web.admin.context import ACTOR, Visit, current_visit, given
 
 blueprint = Blueprint("results", __name__)
 

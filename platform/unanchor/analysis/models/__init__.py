@@ -1,0 +1,1 @@
+"""The statistics: from a tidy log to estimates with intervals."""

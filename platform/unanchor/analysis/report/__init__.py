@@ -1,0 +1,1 @@
+"""An analysis as tables, figures and one HTML page."""

@@ -1,1 +1,0 @@
-"""The rater model and the training of orderings."""

@@ -1,0 +1,1 @@
+"""Quality flags, exclusion and erasure."""

@@ -1,0 +1,99 @@
+"""The way in and the way out: what the participant's pages ask of recruitment."""
+
+import hmac
+from collections.abc import Mapping
+from urllib.parse import urlencode
+
+from unanchor.recruitment.providers.arrival_check import Door, HandBack
+from unanchor.recruitment.providers.link import arrival as link
+from unanchor.recruitment.providers.mturk import client as mturk
+from unanchor.recruitment.providers.mturk.arrival import PREVIEW, MTurkDoor
+from unanchor.recruitment.providers.prolific import client as prolific
+from unanchor.recruitment.providers.prolific.arrival import ProlificDoor
+from unanchor.store.enrolment import Arrival, Refusal
+from unanchor.store.launches import read_launches
+from unanchor.store.participants import Participant
+from unanchor.store.schema import Mode
+from unanchor.store.study_store import Store, Study
+
+DOORS: dict[str, type[Door]] = {"mturk": MTurkDoor, "prolific": ProlificDoor}
+
+# Recruiters that take a participant back by a form posted to another site.
+POSTS_ELSEWHERE = frozenset({"mturk"})
+
+
+def trial_query(study: Study, condition: str | None = None) -> str:
+    """The query of a /join link whose visitors count towards nothing."""
+    return urlencode({"trial": study.trial_key} | ({"condition": condition} if condition else {}))
+
+
+def _doors(store: Store) -> dict[Mode, Door]:
+    with store.connect() as connection:
+        launches = read_launches(connection)
+    return {mode: DOORS[launch.recruiter](store, launch) for mode, launch in launches.items()}
+
+
+def _door(store: Store, who: Arrival | Participant) -> Door | None:
+    return _doors(store).get(who.mode) if who.recruiter in DOORS else None
+
+
+def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | None:
+    """Who the link says this is, or None for a preview. People who resume come through here too."""
+    if "trial" in query:
+        condition = query.get("condition")
+        conditions = store.snapshot(study.fingerprint).settings.conditions
+        is_ours = hmac.compare_digest(query["trial"].encode(), study.trial_key.encode())
+        if not is_ours or condition not in (None, *conditions):
+            raise Refusal("bad_link", 403)
+        return Arrival("trial", "trial", link.clean_id(query["participant"]), condition=condition)
+    if query.get("assignmentId") == PREVIEW:
+        return None
+    if "hitId" in query or "STUDY_ID" in query:
+        for door in _doors(store).values():
+            if arrival := door.arrive(query):
+                return arrival
+        # A study that was listed by hand comes with these parameters too, on the open link.
+        if study.recruitment.id_parameter not in query:
+            raise Refusal("bad_link", 403)
+    return link.arrive(study, query)
+
+
+def has_open_link(store: Store, study: Study) -> bool:
+    """Single-use links, or a live launch through a service, close it."""
+    return not study.recruitment.links and "live" not in _doors(store)
+
+
+def admit(store: Store, study: Study, arrival: Arrival) -> Arrival:
+    """Check a newcomer, before the consent page and again when it is posted."""
+    is_open_link = arrival.recruiter == "link" and not arrival.submission_id
+    if is_open_link and not has_open_link(store, study):
+        raise Refusal("closed")
+    if door := _door(store, arrival):
+        arrival = door.admit(arrival)
+    if arrival.mode == "live" and store.keeps_out(arrival.worker_id):
+        raise Refusal("repeat")
+    return arrival
+
+
+def seat(store: Store, arrival: Arrival) -> Arrival:
+    """Called when a newcomer has consented, just before they are given a place."""
+    return door.seat(arrival) if (door := _door(store, arrival)) else arrival
+
+
+def admitted(store: Store, participant: Participant) -> None:
+    """Called once consent is stored; perhaps more than once."""
+    if door := _door(store, participant):
+        door.admitted(participant)
+
+
+def hand_back(store: Store, participant: Participant) -> HandBack:
+    """What the last page offers someone whose part has ended, in whichever way."""
+    if door := _door(store, participant):
+        return door.hand_back(participant)
+    return link.hand_back(store.study(), participant)
+
+
+def readiness() -> dict[str, object]:
+    """What /healthz adds: the services with which this server can check arrivals."""
+    services = {"mturk": mturk.has_credentials(), "prolific": prolific.has_credentials()}
+    return {"checks": [name for name, is_ready in services.items() if is_ready]}

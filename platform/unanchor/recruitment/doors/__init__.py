@@ -1,1 +1,0 @@
-"""The participant's side of each recruiter: reading their link, and handing them back."""

@@ -1,0 +1,1 @@
+"""Plain links, with no service behind them."""

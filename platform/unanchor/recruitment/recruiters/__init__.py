@@ -1,1 +1,0 @@
-"""The researcher's side of each recruiter: posting places, reading submissions and paying."""

@@ -1,1 +1,0 @@
-"""Clients that speak a service's API and know nothing of studies."""

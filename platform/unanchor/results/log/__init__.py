@@ -1,0 +1,229 @@
+"""A study's results as tidy tables, all from one unchanging view of its database."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from sqlalchemy import Connection, Select, Table, func, select
+
+from unanchor.oversight.quality import Quality, assess
+from unanchor.results.log import codebook
+from unanchor.results.log.codebook import Column
+from unanchor.results.log.records import Records
+from unanchor.store.schema import Mode, participants, presentations, responses
+from unanchor.store.study_store import Store, open_store, read_study
+from unanchor.tables.grid import header_key
+
+PEOPLE_PER_BATCH = 500
+
+_WHO = participants.c
+_STEP = presentations.c
+
+
+class ResultTable(NamedTuple):
+    columns: list[Column]
+    batches: Iterator[pd.DataFrame]
+    """At least one, even when there are no rows."""
+
+    def whole(self) -> pd.DataFrame:
+        return pd.concat(self.batches, ignore_index=True)
+
+
+def study_log(path: Path, mode: Mode = "live") -> pd.DataFrame:
+    """The decisions, as exported."""
+    with open_results(path, mode) as results:
+        return results.decisions().whole()
+
+
+def study_participants(path: Path, mode: Mode = "live") -> pd.DataFrame:
+    """Everyone who consented, as exported."""
+    with open_results(path, mode) as results:
+        return results.participants().whole()
+
+
+@contextmanager
+def open_results(path: Path, mode: Mode = "live") -> Iterator["Results"]:
+    with open_store(path) as store, store.read() as connection:
+        yield Results(store, connection, mode)
+
+
+class Results:
+    def __init__(self, store: Store, connection: Connection, mode: Mode) -> None:
+        self.mode = mode
+        self.records = Records(connection)
+        self.study = read_study(connection)
+        used = select(_WHO.fingerprint).where(_WHO.mode == mode).group_by(_WHO.fingerprint)
+        versions = connection.scalars(used.order_by(func.min(_WHO.id))).all()
+        self.snapshots = [store.snapshot(each) for each in versions or [self.study.fingerprint]]
+        """Oldest first. Live data has one; trial runs can span edits."""
+        counts = select(_WHO.mode, _WHO.stage, func.count()).group_by(_WHO.mode, _WHO.stage)
+        self.counts = {(each, stage): count for each, stage, count in connection.execute(counts)}
+        """People, by mode and stage."""
+        # Nothing is exported about someone who declined.
+        consented = select(_WHO.id).where(_WHO.mode == mode, _WHO.stage != "declined")
+        self._ids = list(connection.scalars(consented.order_by(_WHO.id)))
+        self._quality = self._assess(store, connection)
+        self._designs = [snapshot.settings for snapshot in self.snapshots]
+        self._has_readings = any(design.task == "evidence" for design in self._designs)
+
+    def tables(self, *, with_ids: bool = False) -> dict[str, ResultTable]:
+        tables = {"decisions": self.decisions(), "participants": self.participants(with_ids)}
+        if self._has_readings:
+            tables["readings"] = self._table("readings", codebook.READINGS, self._readings)
+        if any(design.quiz.questions or design.questionnaire for design in self._designs):
+            tables["responses"] = self._table("responses", codebook.RESPONSES, self._responses)
+        return tables | {"items": self.items()}
+
+    def decisions(self) -> ResultTable:
+        columns = list(codebook.DECISIONS)
+        if self._has_readings:
+            columns.insert([column.name for column in columns].index("truth"), codebook.SHOWN)
+        return self._table("decisions", columns, self._decisions)
+
+    def participants(self, with_ids: bool = False) -> ResultTable:
+        columns = codebook.PARTICIPANTS + (codebook.IDS if with_ids else [])
+        if any(design.quiz.questions for design in self._designs):
+            columns += codebook.QUIZ
+        questions: dict[str, Column] = {}
+        for design in self._designs:
+            for column in map(codebook.question_column, design.questionnaire):
+                # Between trial runs, a question may have changed its kind.
+                same = questions.get(column.name, column).kind == column.kind
+                questions[column.name] = column if same else column._replace(kind="text")
+        return self._table("participants", [*columns, *questions.values()], self._participants)
+
+    def items(self) -> ResultTable:
+        items = [item for snapshot in self.snapshots for item in snapshot.items]
+        fields = pd.DataFrame([item.fields for item in items], dtype="str")
+        taken = {header_key(column.name) for column in codebook.ITEMS}
+        fields.columns = [
+            f"{name} (shown)" if header_key(name) in taken else name for name in fields.columns
+        ]
+        shown = [Column(name, "text", "As participants saw it.") for name in fields.columns]
+        columns = [codebook.ITEMS[0], *shown, *codebook.ITEMS[1:]]
+        frame = self.records.typed("items", self._items.join(fields), columns)
+        return ResultTable(columns, iter([frame]))
+
+    def _assess(self, store: Store, connection: Connection) -> defaultdict[int, Quality]:
+        """Flags for everyone; if a damaged record prevents that, for everyone else."""
+        with suppress(LookupError, TypeError):
+            return assess(store, connection, self.mode)
+        found: defaultdict[int, Quality] = defaultdict(Quality)
+        for who in self._ids:
+            try:
+                found |= assess(store, connection, self.mode, [who])
+            except (LookupError, TypeError):
+                row = connection.execute(select(participants).where(_WHO.id == who)).one()
+                found[who] = Quality(researcher_reason=row.exclusion_reason)
+                self.records.report("participants, flags", pd.Series([row.pseudonym]))
+        return found
+
+    @cached_property
+    def _items(self) -> pd.DataFrame:
+        rows = [
+            (
+                item.id,
+                item.truth,
+                snapshot.scores[item.id],
+                item.group,
+                item.image,
+                item.image_description,
+                snapshot.fingerprint,
+            )
+            for snapshot in self.snapshots
+            for item in snapshot.items
+        ]
+        frame = pd.DataFrame(rows, columns=[column.name for column in codebook.ITEMS], dtype=object)
+        return frame.astype({"truth": float, "score": float})
+
+    def _table(
+        self, name: str, columns: list[Column], rows_of: Callable[[pd.DataFrame], pd.DataFrame]
+    ) -> ResultTable:
+        starts = range(0, max(len(self._ids), 1), PEOPLE_PER_BATCH)
+        people = (self._people(self._ids[start : start + PEOPLE_PER_BATCH]) for start in starts)
+        return ResultTable(columns, (self.records.typed(name, rows_of(p), columns) for p in people))
+
+    def _people(self, ids: list[int]) -> pd.DataFrame:
+        """By participants.id."""
+        named = {"participant": "pseudonym", "list": "block", "status": "stage", "id": "id"}
+        wanted = {column.name for column in codebook.PARTICIPANTS + codebook.QUIZ + codebook.IDS}
+        named |= {column.name: column.name for column in _WHO if column.name in wanted}
+        query = select(*(_WHO[column].label(name) for name, column in named.items()))
+        people = self.records.fetch(query.where(_WHO.id.in_(ids)).order_by(_WHO.id))
+        people = people.astype({"id": int, "retracted": bool}).set_index("id")
+        quality = [self._quality[who] for who in people.index]
+        return people.assign(
+            finished=people["status"] == "finished",
+            excluded=[found.excluded for found in quality],
+            exclusion_reason=[found.exclusion_reason for found in quality],
+            flags=[" ".join(flag.name for flag in found.flags) for found in quality],
+            flag_evidence=[" ".join(flag.evidence for flag in found.flags) for found in quality],
+        )
+
+    def _usable(self, table: Table, people: pd.DataFrame, *columns: Any) -> Select[Any]:
+        """The rows of those of these people whose answers may be used."""
+        ids = people.index[~people["retracted"]].tolist()
+        return select(*columns or [table]).where(table.c.participant_id.in_(ids))
+
+    def _steps(self, people: pd.DataFrame) -> pd.DataFrame:
+        query = self._usable(presentations, people).order_by(_STEP.participant_id, _STEP.position)
+        steps = self.records.fetch(query).astype({"participant_id": int})
+        steps = steps.rename(columns={"version": "ordering_version"})
+        about = ["participant", "condition", "list", "finished", "excluded", "mode", "fingerprint"]
+        steps = steps.join(people[about], on="participant_id")
+        if self._has_readings:
+            decides = steps["kind"] != "read"
+            steps["position"] = decides.groupby(steps["participant_id"]).cumsum() + ~decides
+        items = self._items[["fingerprint", "item", "truth", "score", "group"]]
+        steps = steps.merge(items, on=["fingerprint", "item"], how="left")
+        # A product may have the same name as a review.
+        steps.loc[steps["kind"] == "decide", ["truth", "score"]] = float("nan")
+        return steps
+
+    def _decisions(self, people: pd.DataFrame) -> pd.DataFrame:
+        steps = self._steps(people)
+        decisions = steps[steps["decision"].notna()]
+        unknown = (decisions["kind"] == "judge") & decisions["score"].isna()
+        self.records.report("decisions, truth and score", decisions["participant"][unknown])
+        if not self._has_readings:
+            return decisions
+        keys = ["participant_id", "position"]
+        read = steps[steps["kind"] == "read"].groupby(keys)["item"]
+        shown = read.agg(lambda ids: json.dumps(list(ids), ensure_ascii=False, default=str))
+        return decisions.join(shown.rename("shown"), on=keys)
+
+    def _readings(self, people: pd.DataFrame) -> pd.DataFrame:
+        steps = self._steps(people)
+        read = steps[steps["kind"] == "read"]
+        order = read.groupby(["participant_id", "position"]).cumcount() + 1
+        return read.assign(reading=order, product=read["group"])
+
+    def _responses(self, people: pd.DataFrame) -> pd.DataFrame:
+        reply = responses.c
+        order = (reply.participant_id, reply.section.desc(), reply.attempt, reply.name)
+        replies = self.records.fetch(self._usable(responses, people).order_by(*order))
+        replies = replies.astype({"participant_id": int})
+        replies = replies.rename(columns={"name": "question", "value": "answer"})
+        return replies.join(people["participant"], on="participant_id")
+
+    def _participants(self, people: pd.DataFrame) -> pd.DataFrame:
+        made = self._usable(presentations, people, _STEP.participant_id, func.count(_STEP.decision))
+        counts = dict(self.records.fetch(made.group_by(_STEP.participant_id)).to_numpy().tolist())
+        replies = self._responses(people)
+        quiz, closing = (replies[replies["section"] == part] for part in ("quiz", "questionnaire"))
+        passed = (
+            quiz["passed"].astype(bool).groupby([quiz["participant_id"], quiz["attempt"]]).all()
+        )
+        answers = closing.pivot(index="participant_id", columns="question", values="answer")
+        start, end = (pd.to_numeric(people[at], "coerce") for at in ("consented_at", "ended_at"))
+        return people.join(answers.add_prefix("q_")).assign(
+            decisions=[counts.get(who, 0) for who in people.index],
+            seconds=(end - start).round(3),
+            quiz_attempts=people["quiz_attempts"].mask(people["retracted"]),
+            quiz_passed=passed.groupby(level=0).last().astype(float),
+        )

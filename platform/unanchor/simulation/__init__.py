@@ -1,0 +1,1 @@
+"""Simulated raters, and what `simulate` and `power` do with them."""

@@ -1,0 +1,1 @@
+"""Task types: what a participant is asked to do, step by step."""

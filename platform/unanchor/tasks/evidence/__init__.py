@@ -1,0 +1,1 @@
+"""Read some of a product's reviews, then decide once."""

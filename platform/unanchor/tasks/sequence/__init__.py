@@ -1,0 +1,1 @@
+"""Judge a list of items one after another."""

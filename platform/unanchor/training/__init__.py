@@ -1,0 +1,1 @@
+"""Fitting the rater model and the learned orderings to a pilot."""

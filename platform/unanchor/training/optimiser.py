@@ -1,0 +1,105 @@
+"""Networks under training, and what the three training methods share."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from unanchor.ordering.batch import Floats
+from unanchor.ordering.forecast import ITEM_FEATURES, STATE_FEATURES
+from unanchor.progress import Tick
+
+
+def item_network(width: int) -> dict[str, tuple[int, ...]]:
+    return {"items.w0": (ITEM_FEATURES, width)} | _layers("items", width, 1)
+
+
+def value_network(width: int) -> dict[str, tuple[int, ...]]:
+    return _layers("value", width, 2)
+
+
+def _layers(name: str, width: int, outputs: int) -> dict[str, tuple[int, ...]]:
+    return {
+        f"{name}.w1": (STATE_FEATURES, width),
+        f"{name}.b1": (width,),
+        f"{name}.w2": (width, width),
+        f"{name}.b2": (width,),
+        f"{name}.w3": (width, outputs),
+    }
+
+
+class Learner:
+    """Weights that torch trains with Adam, and that numpy sees change in place."""
+
+    def __init__(
+        self, shapes: dict[str, tuple[int, ...]], rate: float, rng: np.random.Generator
+    ) -> None:
+        self._sizes = [int(np.prod(shape)) for shape in shapes.values()]
+        self._shapes, self._peak_rate, self._rate = shapes, rate, rate
+        first = [
+            rng.normal(0, 0.01 if name.endswith("w3") else 0.6 / np.sqrt(shape[0]), size)
+            for (name, shape), size in zip(shapes.items(), self._sizes, strict=True)
+        ]
+        self._flat = torch.tensor(np.concatenate(first), dtype=torch.float32, requires_grad=True)
+        self._moments = torch.zeros(2, len(self._flat))
+        self._steps = torch.tensor(0.0)
+        self.arrays = {name: part.detach().numpy() for name, part in self.tensors().items()}
+
+    def tensors(self) -> dict[str, Tensor]:
+        parts = zip(self._shapes.items(), torch.split(self._flat, self._sizes), strict=True)
+        return {name: part.view(shape) for (name, shape), part in parts}
+
+    def copy(self, prefix: str = "") -> dict[str, Floats]:
+        return {name: a.copy() for name, a in self.arrays.items() if name.startswith(prefix)}
+
+    def rounds(self, count: int, tick: Tick) -> Iterator[float]:
+        """The share done before each round, while the learning rate falls to nearly nothing."""
+        for done in range(count):
+            self._rate = self._peak_rate * (1 - done / count)
+            yield done / count
+            tick((done + 1) / count)
+
+    def descend(self, loss: Tensor) -> None:
+        gradient = torch.autograd.grad(loss, self._flat)[0]
+        # The functional form: torch's optimiser classes take seconds to import their compiler.
+        adam(
+            [self._flat.detach()],
+            [gradient],
+            [self._moments[0]],
+            [self._moments[1]],
+            [],
+            [self._steps],
+            foreach=False,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.99,
+            lr=self._rate,
+            weight_decay=0,
+            eps=1e-8,
+            maximize=False,
+        )
+
+
+def lambda_returns(
+    one_step: Sequence[Floats], estimates: Sequence[Floats], trace: float
+) -> list[Floats]:
+    """Each step's one-step target, corrected by the errors of the steps that followed it."""
+    targets, correction = [], np.zeros_like(one_step[0])
+    for target, estimate in zip(reversed(one_step), reversed(estimates), strict=True):
+        targets.append(target + trace * correction)
+        correction = targets[-1] - estimate
+    return targets[::-1]
+
+
+def explore(best: np.ndarray, count: int, share: float, rng: np.random.Generator) -> np.ndarray:
+    """The best choices, with a share of them replaced at random."""
+    return np.where(rng.random(len(best)) < share, rng.integers(count, size=len(best)), best)
+
+
+def minibatches(
+    columns: Sequence[Floats], size: int, count: int, rng: np.random.Generator
+) -> Iterator[list[Tensor]]:
+    for rows in rng.integers(len(columns[0]), size=(count, size)):
+        yield [torch.from_numpy(column[rows]) for column in columns]
