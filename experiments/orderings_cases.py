@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from unanchor.analysis.log import read_log
-from unanchor.ordering.batch import Integers
+from unanchor.arrays import Integers
 from unanchor.ordering.interface import Ordering
 from unanchor.ordering.registry import LEARNED, RULES, SHIPPED, build_ordering, model_files
 from unanchor.scoring.calibration import calibrate

@@ -11,7 +11,7 @@ import click
 import numpy as np
 from scipy.special import expit
 
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.registry import LEARNED
 from unanchor.ordering.unresponsive import RandomOrder
 from unanchor.simulation.crowds import Items

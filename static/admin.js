@@ -50,7 +50,7 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("click", (event) => {
-  if (event.target.closest(".strip a")) document.querySelector(".strip ~ details").open = true;
+  if (event.target.closest(".sequence a")) document.querySelector(".sequence ~ details").open = true;
   if (event.target.closest("[data-back]") && history.length > 1) {
     event.preventDefault();
     history.back();

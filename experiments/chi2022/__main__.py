@@ -8,11 +8,11 @@ from pathlib import Path
 from unanchor.analysis.adjustment import Method, adjust
 from unanchor.analysis.models.decisions import Decisions
 from unanchor.analysis.models.summary import Summary, summarise
-from unanchor.analysis.report.tables import Exhibit, exhibits
+from unanchor.analysis.report.tables import TextTable, result_tables
 from unanchor.analysis.results import analyze
 from unanchor.analysis.wording import number
 from unanchor.cli.console import err, out
-from unanchor.cli.printing import print_exhibit
+from unanchor.cli.printing import print_table
 from unanchor.errors import UnanchorError
 from unanchor.experiments.chi2022.checks import random_arm_joins, short_file_joins
 from unanchor.experiments.chi2022.release import rebuild
@@ -78,12 +78,12 @@ def reproduce(clone: Path, folder: Path) -> None:
         "Bias",
         "Shuffled",
     )
-    print_exhibit(Exhibit("The paper's figures and ours", headings, [*rows]))
-    print_exhibit(random_arm_joins(logs))
-    print_exhibit(short_file_joins(logs))
+    print_table(TextTable("The paper's figures and ours", headings, [*rows]))
+    print_table(random_arm_joins(logs))
+    print_table(short_file_joins(logs))
     out.print("\nAFTER REPAIR", style="bold")
     for key in ("accuracy", "contrasts", "effects", "induced"):
-        print_exhibit(exhibits(versions["repaired"])[key])
+        print_table(result_tables(versions["repaired"])[key])
     err.print(f"Wrote the logs to {folder}")
 
 

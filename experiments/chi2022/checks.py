@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from unanchor.analysis.report.tables import Exhibit
+from unanchor.analysis.report.tables import TextTable
 from unanchor.analysis.wording import number
 from unanchor.experiments.chi2022.release import Logs
 
@@ -18,10 +18,10 @@ def _other_arms(log: pd.DataFrame) -> "pd.Series[float]":
     return sound.groupby("item")["decision"].mean()
 
 
-def random_arm_joins(logs: Logs) -> Exhibit:
+def random_arm_joins(logs: Logs) -> TextTable:
     log, rejoined = logs.as_released, logs.rejoined
     others = _other_arms(log)
-    return Exhibit(
+    return TextTable(
         "Random arm: correlation of each review's share of yes with the other arms'",
         ("List", "Sequences", "Text fits index", "As released", "By index", "Positive", "Yes"),
         [
@@ -39,7 +39,7 @@ def random_arm_joins(logs: Logs) -> Exhibit:
     )
 
 
-def short_file_joins(logs: Logs) -> Exhibit:
+def short_file_joins(logs: Logs) -> TextTable:
     log = logs.as_released
     others = _other_arms(log)
 
@@ -47,7 +47,7 @@ def short_file_joins(logs: Logs) -> Exhibit:
         moved = rows.assign(item=rows.groupby("participant")["item"].shift(-offset))
         return number(_fit(moved, others), ".2f")
 
-    return Exhibit(
+    return TextTable(
         "Heuristic files with four columns: the same correlation, taking the review from",
         ("List", "Sequences", "The row before", "Its own row", "The row after"),
         [

@@ -12,7 +12,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.metrics import roc_curve
 
-from unanchor.evidence.reader import Floats, Reader
+from unanchor.arrays import Floats
+from unanchor.evidence.reader import Reader
 from unanchor.experiments.evidence.output import print_table
 from unanchor.experiments.evidence.trials import (
     COUNT,

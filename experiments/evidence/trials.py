@@ -9,7 +9,8 @@ import numpy as np
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
-from unanchor.evidence.reader import Floats, Indexes, Reader
+from unanchor.arrays import Floats
+from unanchor.evidence.reader import Indexes, Reader
 from unanchor.evidence.selection import Method, select
 from unanchor.evidence.target import derive_target, gaussian_llrs, rescale_total
 

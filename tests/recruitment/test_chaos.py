@@ -94,9 +94,9 @@ def test_two_hundred_people_are_each_paid_once_or_listed_as_uncertain(study_on, 
     due = {}
     while sum(len(amounts) == 2 for amounts in due.values()) < 200:
         due.update([take_part(study, rng)])
-    survey = {"mturk": 220, "prolific": 20}[service]
+    reading_calls = {"mturk": 220, "prolific": 20}[service]
     for _ in range(6):
-        kills += kill_part_way(study, rng, (survey, survey + 120), "pay", "--yes")
+        kills += kill_part_way(study, rng, (reading_calls, reading_calls + 120), "pay", "--yes")
     assert kills >= 7 and len(study.paid) < len(due)
     start(study, "pay", "--yes").join()
 

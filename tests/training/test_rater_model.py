@@ -63,7 +63,7 @@ def test_the_planner_learns_which_way_a_person_leans():
     planner = build_ordering("planner", model_files(["planner"], SHIPPED).files)
     answers = np.array([[1, 0] * 10, [1] * 10 + [0] * 10], float)
     belief = planner.observe(planner.start(2), np.zeros((2, 20)), answers)
-    alternating, repeating = planner.outlook.view(belief, np.zeros((2, 1))).person[2]
+    alternating, repeating = planner.forecaster.view(belief, np.zeros((2, 1))).person[2]
     assert alternating < -0.7 and repeating > 0.7
 
 

@@ -14,11 +14,12 @@ from unanchor.analysis.log.columns import Source
 from unanchor.analysis.models import adaptation
 from unanchor.analysis.models.decisions import Decisions, sum_by
 from unanchor.analysis.models.estimate import Estimate, margin
-from unanchor.analysis.models.mixed import Codes, Floats
+from unanchor.analysis.models.mixed import Codes
 from unanchor.analysis.models.posterior import Posterior, Rows, on_log_odds_scale, posterior
 from unanchor.analysis.models.summary import Accuracy, measure_accuracy
-from unanchor.analysis.report.tables import Exhibit, accuracy_interval
+from unanchor.analysis.report.tables import TextTable, accuracy_interval
 from unanchor.analysis.wording import counted, interval, number, with_interval
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
 from unanchor.tables.read import format_of
@@ -64,9 +65,9 @@ class Adjustment:
         }
 
     @property
-    def exhibit(self) -> Exhibit:
+    def table(self) -> TextTable:
         rows = {"human": "Human alone", "scorer": "Scorer alone", "combined": "Combined"}
-        return Exhibit(
+        return TextTable(
             f"Method: {self.method}" + f" (λ = {self.rate:.2f})" * (self.method != "posterior"),
             ("", "Accuracy", "95% interval", "Negatives", "Positives", "Says yes"),
             [

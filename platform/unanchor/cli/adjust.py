@@ -8,7 +8,7 @@ import click
 
 from unanchor.cli.console import err, out, warn
 from unanchor.cli.log_options import LogReader, log_options
-from unanchor.cli.printing import print_exhibit, print_label, print_sentences, refuse_to_replace
+from unanchor.cli.printing import print_label, print_sentences, print_table, refuse_to_replace
 
 if TYPE_CHECKING:
     from unanchor.analysis.adjustment import Method
@@ -66,7 +66,7 @@ def command(
         click.echo(json.dumps(adjustment.to_dict(), indent=2, allow_nan=False))
     else:
         print_label(adjustment.label)
-        print_exhibit(adjustment.exhibit)
+        print_table(adjustment.table)
         out.print()
         print_sentences(adjustment.findings)
     err.print(f"Wrote {target}")

@@ -7,7 +7,7 @@ import click
 
 from unanchor.cli.console import err, out, warn
 from unanchor.cli.log_options import LogReader, log_options
-from unanchor.cli.printing import print_exhibit, print_label, print_sentences, refuse_to_replace
+from unanchor.cli.printing import print_label, print_sentences, print_table, refuse_to_replace
 
 
 @click.command()
@@ -44,7 +44,7 @@ def command(
     log_reader: LogReader,
 ) -> None:
     """Measure accuracy and order effects in a study folder, or in any table of decisions."""
-    from unanchor.analysis.report.tables import exhibits
+    from unanchor.analysis.report.tables import result_tables
     from unanchor.analysis.results import analyze
 
     if report:
@@ -61,8 +61,8 @@ def command(
             if part is not analysis:
                 out.print("\nWITHOUT THE EXCLUDED PARTICIPANTS\n", style="bold")
             print_sentences(part.findings)
-            for exhibit in exhibits(part).values():
-                print_exhibit(exhibit)
+            for table in result_tables(part).values():
+                print_table(table)
 
     if report or figures:
         from unanchor.analysis.report.page import Report

@@ -15,7 +15,7 @@ from unanchor.cli.crowd_options import (
     unused_path,
 )
 from unanchor.cli.log_options import LogReader, log_options
-from unanchor.cli.printing import print_exhibit, print_label, print_sentences, refuse_to_replace
+from unanchor.cli.printing import print_label, print_sentences, print_table, refuse_to_replace
 from unanchor.cli.progress import progress_bars
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def command(
 
 
 def _print_power(power: "Power", settings: "StudySettings") -> None:
-    from unanchor.analysis.report.tables import Exhibit
+    from unanchor.analysis.report.tables import TextTable
     from unanchor.recruitment.money import show
     from unanchor.recruitment.pricing import estimate_cost
 
@@ -155,7 +155,7 @@ def _print_power(power: "Power", settings: "StudySettings") -> None:
         for size in sorted({*sizes, settings.participants})
     ]
     note = f"From {sum(point.studies for point in power.points):,} simulated studies."
-    print_exhibit(Exhibit("Power by size", ["Participants", "Power", "Cost"], list(rows), note))
+    print_table(TextTable("Power by size", ["Participants", "Power", "Cost"], list(rows), note))
 
 
 def _share(power: float) -> str:

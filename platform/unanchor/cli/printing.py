@@ -8,7 +8,7 @@ from unanchor.cli.console import out
 from unanchor.errors import UnanchorError
 
 if TYPE_CHECKING:
-    from unanchor.analysis.report.tables import Exhibit
+    from unanchor.analysis.report.tables import TextTable
 
 WIDEST_TEXT = 100
 
@@ -42,16 +42,16 @@ def print_sentences(sentences: list[str]) -> None:
         out.print(_wrapped(sentence, "- ", "  "))
 
 
-def print_exhibit(exhibit: "Exhibit") -> None:
+def print_table(table: "TextTable") -> None:
     """Padded by hand, because a table fitted to a narrow window would lose digits."""
     from rich.cells import cell_len
 
-    lines = [list(map(_printable, line)) for line in (exhibit.headings, *exhibit.rows)]
+    lines = [list(map(_printable, line)) for line in (table.headings, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    out.print(f"\n{_printable(exhibit.title)}", style="bold")
+    out.print(f"\n{_printable(table.title)}", style="bold")
     for line in lines:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
         cells = [line[0] + gaps[0], *map(str.__add__, gaps[1:], line[1:])]
         out.print("  " + "  ".join(cells), style="underline" if line is lines[0] else None)
-    if exhibit.note:
-        out.print(_wrapped(exhibit.note, "  ", "  "), style="dim")
+    if table.note:
+        out.print(_wrapped(table.note, "  ", "  "), style="dim")

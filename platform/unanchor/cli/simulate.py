@@ -8,7 +8,7 @@ import click
 from unanchor.cli.console import out, study_argument
 from unanchor.cli.crowd_options import choose_crowd, crowd_options, open_for_simulation, unused_path
 from unanchor.cli.log_options import LogReader, log_options
-from unanchor.cli.printing import print_exhibit, print_label, refuse_to_replace
+from unanchor.cli.printing import print_label, print_table, refuse_to_replace
 from unanchor.cli.progress import progress_bars
 
 if TYPE_CHECKING:
@@ -97,10 +97,10 @@ def _take_part(folder: Path, url: str, crowd: "Crowd", participants: int, seed: 
 
 
 def _print_table(table: "pd.DataFrame") -> None:
-    from unanchor.analysis.report.tables import Exhibit
+    from unanchor.analysis.report.tables import TextTable
 
     baseline = table["error"].get("random")
-    exhibit = Exhibit(
+    summary = TextTable(
         f"What to expect, from the same {table['raters'].iloc[0]:,} raters in every condition",
         ["Condition", "Order-induced error", "Cut against random", "Accuracy"],
         [
@@ -114,4 +114,4 @@ def _print_table(table: "pd.DataFrame") -> None:
         ],
         "Order-induced error is the share of decisions that changed because of what went before.",
     )
-    print_exhibit(exhibit)
+    print_table(summary)

@@ -4,7 +4,8 @@ from math import perm
 
 import numpy as np
 
-from unanchor.evidence.reader import Floats, Indexes
+from unanchor.arrays import Floats
+from unanchor.evidence.reader import Indexes
 
 
 def exact_cost(count: int, positions: int) -> int:

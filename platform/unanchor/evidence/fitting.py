@@ -14,8 +14,9 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, logsumexp
 
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
-from unanchor.evidence.reader import Floats, Reader
+from unanchor.evidence.reader import Reader
 
 MIN_DECISIONS_PER_WEIGHT = 10
 Z_95 = 1.96

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
-from unanchor.evidence.reader import MAX_MAGNITUDE, Floats
+from unanchor.evidence.reader import MAX_MAGNITUDE
 from unanchor.scoring import reviews
 from unanchor.tables.read import Table, read_table
 

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
 
-Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 
 MAX_POSITIONS = 100

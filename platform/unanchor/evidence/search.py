@@ -17,8 +17,9 @@ from math import comb, inf
 
 import numpy as np
 
+from unanchor.arrays import Floats
 from unanchor.evidence.exact import exact_cost, fill_exactly, fill_for_largest
-from unanchor.evidence.reader import Floats, Indexes
+from unanchor.evidence.reader import Indexes
 
 EXACT_LIMIT = 120_000
 CLOSE_ENOUGH = 1e-6

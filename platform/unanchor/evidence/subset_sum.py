@@ -17,8 +17,9 @@ from math import ceil, prod
 
 import numpy as np
 
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
-from unanchor.evidence.reader import Floats, Indexes
+from unanchor.evidence.reader import Indexes
 
 MAX_SUMS = 5_000_000
 MAX_STEPS = 5_000_000_000

@@ -5,7 +5,7 @@ from math import sqrt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unanchor.evidence.reader import Floats
+from unanchor.arrays import Floats
 
 
 def rescale_total(total: float, count: int, shown: int, separation: float = 0.0) -> float:

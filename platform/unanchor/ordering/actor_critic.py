@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.forecast import View
 from unanchor.ordering.learned import LearnedOrdering
 from unanchor.ordering.network import rate_items
@@ -18,11 +18,13 @@ class ActorCritic(LearnedOrdering):
     name, memory = "ac", "lstm"
 
     def preferences(self, view: View) -> Floats:
-        logits: Floats = rate_items(self.weights, self.outlook.situation(view), view.items)
+        logits: Floats = rate_items(self.weights, self.forecaster.situation(view), view.items)
         return logits
 
     def probabilities(self, state: Belief, remaining: Floats) -> Floats:
-        return softmax(self.preferences(self.outlook.view(state, remaining)) / SERVING_TEMPERATURE)
+        return softmax(
+            self.preferences(self.forecaster.view(state, remaining)) / SERVING_TEMPERATURE
+        )
 
 
 def softmax(logits: Floats) -> Floats:

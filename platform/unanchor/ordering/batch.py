@@ -7,10 +7,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from unanchor.arrays import Floats, Integers
 from unanchor.ordering.interface import Choice, History
 
-Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.integer[Any]]
 State = TypeVar("State")
 
 

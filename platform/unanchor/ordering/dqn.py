@@ -1,6 +1,6 @@
 """The deep Q-network ordering."""
 
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.forecast import View
 from unanchor.ordering.learned import LearnedOrdering
 from unanchor.ordering.network import rate_items
@@ -12,5 +12,5 @@ class Dqn(LearnedOrdering):
     name, memory = "dqn", "lstm"
 
     def preferences(self, view: View) -> Floats:
-        later: Floats = rate_items(self.weights, self.outlook.situation(view), view.items)
+        later: Floats = rate_items(self.weights, self.forecaster.situation(view), view.items)
         return -(view.cost + later)

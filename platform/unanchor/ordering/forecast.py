@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.objectives import OBJECTIVES, Objective
 from unanchor.ordering.rater import LAPSE, LOGISTIC_SPREAD, Belief, RaterModel, appeal_of, cue_of
 
@@ -45,7 +45,7 @@ class View(NamedTuple):
         return self.items[: len(BANDS) + 1]
 
 
-class Outlook:
+class Forecaster:
     def __init__(
         self, rater: RaterModel, objective: Objective, horizon: int, cost_unit: float = 1.0
     ) -> None:
@@ -62,6 +62,7 @@ class Outlook:
 
     def tensors(self) -> dict[str, Floats]:
         settings = [OBJECTIVES.index(self.objective), self.horizon, self.cost_unit]
+        # Saved weights hold these under the key "outlook".
         return self.rater.tensors() | {"outlook": np.array(settings, float)}
 
     @classmethod

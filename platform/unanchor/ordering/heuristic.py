@@ -1,6 +1,7 @@
 """The paper's heuristic: answer each decision with the item most likely to reverse it."""
 
-from unanchor.ordering.batch import BatchOrdering, Floats, best_of
+from unanchor.arrays import Floats
+from unanchor.ordering.batch import BatchOrdering, best_of
 from unanchor.ordering.unresponsive import RandomOrder
 
 

@@ -7,8 +7,9 @@ from typing import ClassVar, Self
 
 from safetensors.numpy import load, save
 
-from unanchor.ordering.batch import BatchOrdering, Floats, best_of
-from unanchor.ordering.forecast import Outlook, View
+from unanchor.arrays import Floats
+from unanchor.ordering.batch import BatchOrdering, best_of
+from unanchor.ordering.forecast import Forecaster, View
 from unanchor.ordering.rater import Belief
 
 
@@ -17,26 +18,26 @@ class LearnedOrdering(BatchOrdering[Belief]):
     memory: ClassVar[str]
     """The kind of rater model that it is trained on."""
 
-    def __init__(self, outlook: Outlook, weights: Mapping[str, Floats]) -> None:
-        self.outlook, self.weights = outlook, weights
+    def __init__(self, forecaster: Forecaster, weights: Mapping[str, Floats]) -> None:
+        self.forecaster, self.weights = forecaster, weights
         self.version = f"{self.name}-{hashlib.sha256(self.to_bytes()).hexdigest()[:12]}"
 
     def to_bytes(self) -> bytes:
-        return save({**self.weights, **self.outlook.tensors()})
+        return save({**self.weights, **self.forecaster.tensors()})
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
         tensors = load(content)
-        return cls(Outlook.from_tensors(tensors), tensors)
+        return cls(Forecaster.from_tensors(tensors), tensors)
 
     def start(self, count: int) -> Belief:
-        return self.outlook.rater.start(count)
+        return self.forecaster.rater.start(count)
 
     def observe(self, state: Belief, scores: Floats, decisions: Floats) -> Belief:
-        return self.outlook.rater.observe(state, scores, decisions)
+        return self.forecaster.rater.observe(state, scores, decisions)
 
     def probabilities(self, state: Belief, remaining: Floats) -> Floats:
-        return best_of(self.preferences(self.outlook.view(state, remaining)), remaining)
+        return best_of(self.preferences(self.forecaster.view(state, remaining)), remaining)
 
     @abstractmethod
     def preferences(self, view: View) -> Floats:

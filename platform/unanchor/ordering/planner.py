@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.forecast import View, describe
 from unanchor.ordering.learned import LearnedOrdering
 from unanchor.ordering.network import cost_to_go
@@ -31,12 +31,12 @@ class Planner(LearnedOrdering):
         return -self.plan(view).total
 
     def plan(self, view: View) -> Plan:
-        outlook, count = self.outlook, view.cost.shape[1]
-        seen = min(count, outlook.horizon)
+        forecaster, count = self.forecaster, view.cost.shape[1]
+        seen = min(count, forecaster.horizon)
         held = view.shares.sum(axis=2, keepdims=True) * (seen / count)
         mix = (held - view.shares) / max(seen - 1, 1)
-        state, cell = outlook.memory_after(view.belief, view.cues)
-        person, yes = outlook.person_after(view)
+        state, cell = forecaster.memory_after(view.belief, view.cues)
+        person, yes = forecaster.person_after(view)
         situations = describe(state, cell, person, mix[:, None], seen - 1)
         later = cost_to_go(self.weights, situations, seen - 1).reshape(state.shape)
         total = view.cost + later[1] + yes * (later[0] - later[1])

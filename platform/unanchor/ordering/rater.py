@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.memory import STEPS, Memory, Tanh, Value, unroll
 
 LAPSE = 1e-4

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from unanchor.ordering.batch import BatchOrdering, Floats
+from unanchor.arrays import Floats
+from unanchor.ordering.batch import BatchOrdering
 
 
 class Unresponsive(BatchOrdering[None]):

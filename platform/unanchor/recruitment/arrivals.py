@@ -4,19 +4,22 @@ import hmac
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
-from unanchor.recruitment.providers.arrival_check import Door, HandBack
+from unanchor.recruitment.providers.arrival_check import ArrivalCheck, HandBack
 from unanchor.recruitment.providers.link import arrival as link
 from unanchor.recruitment.providers.mturk import client as mturk
-from unanchor.recruitment.providers.mturk.arrival import PREVIEW, MTurkDoor
+from unanchor.recruitment.providers.mturk.arrival import PREVIEW, MTurkArrivalCheck
 from unanchor.recruitment.providers.prolific import client as prolific
-from unanchor.recruitment.providers.prolific.arrival import ProlificDoor
+from unanchor.recruitment.providers.prolific.arrival import ProlificArrivalCheck
 from unanchor.store.enrolment import Arrival, Refusal
 from unanchor.store.launches import read_launches
 from unanchor.store.participants import Participant
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, Study
 
-DOORS: dict[str, type[Door]] = {"mturk": MTurkDoor, "prolific": ProlificDoor}
+ARRIVAL_CHECKS: dict[str, type[ArrivalCheck]] = {
+    "mturk": MTurkArrivalCheck,
+    "prolific": ProlificArrivalCheck,
+}
 
 # Recruiters that take a participant back by a form posted to another site.
 POSTS_ELSEWHERE = frozenset({"mturk"})
@@ -27,14 +30,16 @@ def trial_query(study: Study, condition: str | None = None) -> str:
     return urlencode({"trial": study.trial_key} | ({"condition": condition} if condition else {}))
 
 
-def _doors(store: Store) -> dict[Mode, Door]:
+def _checks(store: Store) -> dict[Mode, ArrivalCheck]:
     with store.connect() as connection:
         launches = read_launches(connection)
-    return {mode: DOORS[launch.recruiter](store, launch) for mode, launch in launches.items()}
+    return {
+        mode: ARRIVAL_CHECKS[launch.recruiter](store, launch) for mode, launch in launches.items()
+    }
 
 
-def _door(store: Store, who: Arrival | Participant) -> Door | None:
-    return _doors(store).get(who.mode) if who.recruiter in DOORS else None
+def _check(store: Store, who: Arrival | Participant) -> ArrivalCheck | None:
+    return _checks(store).get(who.mode) if who.recruiter in ARRIVAL_CHECKS else None
 
 
 def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | None:
@@ -49,8 +54,8 @@ def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | No
     if query.get("assignmentId") == PREVIEW:
         return None
     if "hitId" in query or "STUDY_ID" in query:
-        for door in _doors(store).values():
-            if arrival := door.arrive(query):
+        for check in _checks(store).values():
+            if arrival := check.arrive(query):
                 return arrival
         # A study that was listed by hand comes with these parameters too, on the open link.
         if study.recruitment.id_parameter not in query:
@@ -60,7 +65,7 @@ def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | No
 
 def has_open_link(store: Store, study: Study) -> bool:
     """Single-use links, or a live launch through a service, close it."""
-    return not study.recruitment.links and "live" not in _doors(store)
+    return not study.recruitment.links and "live" not in _checks(store)
 
 
 def admit(store: Store, study: Study, arrival: Arrival) -> Arrival:
@@ -68,8 +73,8 @@ def admit(store: Store, study: Study, arrival: Arrival) -> Arrival:
     is_open_link = arrival.recruiter == "link" and not arrival.submission_id
     if is_open_link and not has_open_link(store, study):
         raise Refusal("closed")
-    if door := _door(store, arrival):
-        arrival = door.admit(arrival)
+    if check := _check(store, arrival):
+        arrival = check.admit(arrival)
     if arrival.mode == "live" and store.keeps_out(arrival.worker_id):
         raise Refusal("repeat")
     return arrival
@@ -77,19 +82,19 @@ def admit(store: Store, study: Study, arrival: Arrival) -> Arrival:
 
 def seat(store: Store, arrival: Arrival) -> Arrival:
     """Called when a newcomer has consented, just before they are given a place."""
-    return door.seat(arrival) if (door := _door(store, arrival)) else arrival
+    return check.seat(arrival) if (check := _check(store, arrival)) else arrival
 
 
 def admitted(store: Store, participant: Participant) -> None:
     """Called once consent is stored; perhaps more than once."""
-    if door := _door(store, participant):
-        door.admitted(participant)
+    if check := _check(store, participant):
+        check.admitted(participant)
 
 
 def hand_back(store: Store, participant: Participant) -> HandBack:
     """What the last page offers someone whose part has ended, in whichever way."""
-    if door := _door(store, participant):
-        return door.hand_back(participant)
+    if check := _check(store, participant):
+        return check.hand_back(participant)
     return link.hand_back(store.study(), participant)
 
 

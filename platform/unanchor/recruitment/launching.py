@@ -133,7 +133,7 @@ def _differences(
 def _plan_extension(campaign: Campaign, participants: int | None, *, may_add: bool) -> PlacesPlan:
     """Without `may_add`, as for a repeated launch, it only finishes what was agreed before."""
     standing, study = reconcile(campaign), campaign.store.study()
-    now, survey, notes = standing.launch, standing.survey, list(standing.notes)
+    now, records, notes = standing.launch, standing.records, list(standing.notes)
     notes += campaign.ignored_edits(now)
     target = participants or now.target
     if target < now.target:
@@ -152,11 +152,11 @@ def _plan_extension(campaign: Campaign, participants: int | None, *, may_add: bo
         added = max(added, 1)  # only a new place restarts a stopped study
     if reopens:
         notes.append(f"This reopens recruitment, which is {now.state}.")
-    unfilled = survey.free + standing.unposted if reopens and now.state == "stopped" else 0
+    unfilled = records.free + standing.unposted if reopens and now.state == "stopped" else 0
     after = replace(
         now,
         target=target,
-        places=max(now.places, survey.posted) + added,
+        places=max(now.places, records.posted) + added,
         payable=now.payable + unfilled + added,
         state="open" if reopens else now.state,
     )

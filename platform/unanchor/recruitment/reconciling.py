@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from unanchor.recruitment.campaign import Campaign, tariff_of
 from unanchor.recruitment.money import ZERO, to_cents
 from unanchor.recruitment.providers.calls import NotFound, ServiceError, asking_after
-from unanchor.recruitment.providers.recruiter import Payer, Submission, Survey
+from unanchor.recruitment.providers.recruiter import Payer, ServiceRecords, Submission
 from unanchor.recruitment.spending import REWARD, is_idle, payments_by_person
 from unanchor.store.exclusion import mark_excluded
 from unanchor.store.launches import Launch, change_launch
@@ -68,7 +68,7 @@ class Case:
 @dataclass(frozen=True)
 class Standing:
     launch: Launch
-    survey: Survey
+    records: ServiceRecords
     cases: list[Case]
     notes: list[str]
 
@@ -79,11 +79,11 @@ class Standing:
     @property
     def unposted(self) -> int:
         """Places that were agreed to, which an interrupted command did not get to post."""
-        return max(0, self.launch.places - self.survey.posted)
+        return max(0, self.launch.places - self.records.posted)
 
     def shortfall(self, target: int) -> int:
         """How many more places would have to be bought."""
-        coming = self.survey.working + self.survey.free + self.unposted
+        coming = self.records.working + self.records.free + self.unposted
         return max(0, target - self.complete - coming)
 
 
@@ -93,13 +93,13 @@ def reconcile(campaign: Campaign) -> Standing:
     recruiter, asked_at = campaign.recruiter(launch), time.time()
     try:
         with asking_after(launch.sandbox):
-            survey, id_key = recruiter.survey(), store.study().id_key
+            records, id_key = recruiter.read_records(), store.study().id_key
     except NotFound as error:
         restarted = "A sandbox forgets everything when it stops: run `unanchor launch` again."
         hint = restarted if launch.sandbox else "Are these the credentials that launched it?"
         raise NotFound(f"{error} {hint}") from None
     with store.read() as connection:
-        cases = _gather(connection, launch, survey, id_key, asked_at)
+        cases = _gather(connection, launch, records, id_key, asked_at)
     for case in cases:
         for payment in list(case.payments.values()):
             if payment.status in IN_DOUBT and recruiter.payer:
@@ -108,15 +108,15 @@ def reconcile(campaign: Campaign) -> Standing:
                     with store.write() as connection:
                         _note(connection, case, payment._replace(status=status), *IN_DOUBT)
 
-    taken = sum(each.status in ("submitted", "approved") for each in survey.submissions)
-    to_come = survey.free + max(0, launch.places - survey.posted)
-    payable = taken + survey.working + (0 if launch.state == "stopped" else to_come)
+    taken = sum(each.status in ("submitted", "approved") for each in records.submissions)
+    to_come = records.free + max(0, launch.places - records.posted)
+    payable = taken + records.working + (0 if launch.state == "stopped" else to_come)
     with store.exclusive() as connection:
         for case in cases:
-            _note_review(connection, launch, case, survey.claims)
+            _note_review(connection, launch, case, records.claims)
         _mend_places(connection, cases)
         change_launch(connection, launch.mode, payable=payable)
-    standing = Standing(replace(launch, payable=payable), survey, cases, [])
+    standing = Standing(replace(launch, payable=payable), records, cases, [])
     try:
         return _keep_listing_in_step(campaign, standing)
     except ServiceError as error:
@@ -124,19 +124,19 @@ def reconcile(campaign: Campaign) -> Standing:
 
 
 def _gather(
-    connection: Connection, launch: Launch, survey: Survey, id_key: str, asked_at: float
+    connection: Connection, launch: Launch, records: ServiceRecords, id_key: str, asked_at: float
 ) -> list[Case]:
     # People are matched by the worker whom the service names, since MTurk reuses assignment ids.
     workers = read_workers(connection, launch.mode)
     cases = {worker.worker_hash: Case(worker.worker_hash, worker) for worker in workers}
-    for submission in (*survey.submissions, *survey.claims.values()):
+    for submission in (*records.submissions, *records.claims.values()):
         person = hash_id(id_key, submission.worker_id)
         case = cases.setdefault(person, Case(person))
         # Of two submissions by one worker, the one that they took part under is theirs.
         if not case.submission or (case.worker and case.worker.submission_id == submission.id):
             case.submission = submission
     ledger = payments_by_person(connection, launch.mode)
-    submitted = {submission.id for submission in survey.submissions}
+    submitted = {submission.id for submission in records.submissions}
     for case in cases.values():
         case.payments = ledger[case.person]
         if case.submission:
@@ -146,7 +146,7 @@ def _gather(
         elif worker and worker.consented_at < asked_at:
             # MTurk lists only submitted work, so leaving has to be inferred.
             case.has_left = (
-                worker.batch_id in survey.idle_batches
+                worker.batch_id in records.idle_batches
                 or worker.submission_id in submitted
                 or asked_at - worker.consented_at > launch.terms.allowed_minutes * 60
                 or not (worker.is_working or case.has_finished)
@@ -230,8 +230,8 @@ def _mend_places(connection: Connection, cases: list[Case]) -> None:
 
 
 def _keep_listing_in_step(campaign: Campaign, standing: Standing) -> Standing:
-    launch, survey = standing.launch, standing.survey
-    if launch.state != "open" or not survey.free:
+    launch, records = standing.launch, standing.records
+    if launch.state != "open" or not records.free:
         return standing
     recruiter = campaign.recruiter(launch)
     if standing.complete >= launch.target:
@@ -241,8 +241,8 @@ def _keep_listing_in_step(campaign: Campaign, standing: Standing) -> Standing:
             campaign.record(connection, launch, "pause", "the target is met")
         note = "The target is met while places were still on offer, so recruitment is now paused."
         return replace(standing, launch=replace(launch, state="paused"), notes=[note])
-    if survey.is_stalled:
+    if records.is_stalled:
         recruiter.set_state("open")
         note = "Places came free after the study had filled, so it is on offer again."
-        return replace(standing, survey=replace(survey, is_offered=True), notes=[note])
+        return replace(standing, records=replace(records, is_offered=True), notes=[note])
     return standing

@@ -81,7 +81,7 @@ def status(campaign: Campaign) -> Status:
     with campaign.alone():
         campaign.take_up_settings()
         standing = reconcile(campaign)
-    launch, survey, cases = standing.launch, standing.survey, standing.cases
+    launch, records, cases = standing.launch, standing.records, standing.cases
     with campaign.store.read() as connection:
         spent = spend(connection, launch.mode)
     on_links = sum(
@@ -94,9 +94,9 @@ def status(campaign: Campaign) -> Status:
         launch.state,
         launch.target,
         standing.complete,
-        survey.working + on_links,
-        survey.posted,
-        survey.free,
+        records.working + on_links,
+        records.posted,
+        records.free,
         0 if launch.recruiter == "link" else standing.shortfall(launch.target),
         spent,
         unpaid=[
@@ -152,7 +152,7 @@ def _whereabouts(case: Case) -> str:
 
 
 def _advice(standing: Standing) -> list[str]:
-    launch, survey, notes = standing.launch, standing.survey, []
+    launch, records, notes = standing.launch, standing.records, []
     service = NAMES[launch.recruiter]
     if launch.recruiter == "link" or launch.state == "stopped":
         pass
@@ -160,9 +160,9 @@ def _advice(standing: Standing) -> list[str]:
         notes.append(f"{standing.unposted} places were never posted. Run `unanchor extend`.")
     elif shortfall := standing.shortfall(launch.target):
         notes.append(f"The target needs {shortfall} more paid places. `unanchor extend` buys them.")
-    elif launch.state == "open" and survey.free and not survey.is_offered:
+    elif launch.state == "open" and records.free and not records.is_offered:
         notes.append(f"{service} is not offering the free places. Try `unanchor resume`.")
-    if launch.state != "open" and survey.free and survey.is_offered and not standing.notes:
+    if launch.state != "open" and records.free and records.is_offered and not standing.notes:
         command = "pause" if launch.state == "paused" else "stop"
         notes.append(f"{service} is still offering places. Run `unanchor {command}` again.")
     return notes + [

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import logit, ndtri
 from scipy.stats import rankdata
 from sklearn.linear_model import LogisticRegression
 
-Floats = NDArray[np.float64]
+from unanchor.arrays import Floats
 
 LARGEST_LOG_ODDS = 20
 ASSUMED_SPREAD = 2

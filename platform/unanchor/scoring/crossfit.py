@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from unanchor.scoring.calibration import Floats
+from unanchor.arrays import Floats
 from unanchor.scoring.tabular import TabularScorer
 from unanchor.scoring.text import TextScorer
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from unanchor.scoring.calibration import Floats, can_calibrate
+from unanchor.arrays import Floats
+from unanchor.scoring.calibration import can_calibrate
 
 
 class Quality(NamedTuple):

@@ -6,8 +6,9 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
-from unanchor.scoring.calibration import Floats, Line, can_calibrate, fit_line, prior_log_odds
+from unanchor.scoring.calibration import Line, can_calibrate, fit_line, prior_log_odds
 from unanchor.scoring.folds import FOLDS, assign_folds
 from unanchor.scoring.quality import Quality, measure
 

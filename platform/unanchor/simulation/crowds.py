@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from scipy.special import expit
 
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.memory import Memory
 from unanchor.ordering.rater import LOGISTIC_SPREAD, RaterModel, appeal_of, cue_of
 

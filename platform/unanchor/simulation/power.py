@@ -12,8 +12,8 @@ from scipy.special import log_ndtr, ndtr, ndtri
 
 from unanchor.analysis.models.contrasts import REFERENCE, accuracy_contrasts
 from unanchor.analysis.models.effects import order_effect
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
-from unanchor.ordering.batch import Floats
 from unanchor.progress import Progress, quietly
 from unanchor.simulation.crowds import Crowd
 from unanchor.simulation.power_pool import Pool

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from unanchor.analysis.models.decisions import Decisions
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.progress import Progress
 from unanchor.simulation.crowds import Crowd
 from unanchor.simulation.simulate import draw_lists, simulate_blocks

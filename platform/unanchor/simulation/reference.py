@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from unanchor.ordering.batch import Floats, draw
+from unanchor.arrays import Floats
+from unanchor.ordering.batch import draw
 from unanchor.ordering.memory import Memory
 from unanchor.simulation.crowds import Items, Raters
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from unanchor.ordering.batch import BatchOrdering, Floats, Integers, draw, without
+from unanchor.arrays import Floats, Integers
+from unanchor.ordering.batch import BatchOrdering, draw, without
 from unanchor.ordering.interface import History, Ordering
 from unanchor.simulation.crowds import Items, Raters
 

@@ -1,4 +1,4 @@
-"""Turning someone at the door into a participant."""
+"""Enrolling someone who has answered the consent page."""
 
 import secrets
 import time

@@ -6,14 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
-from unanchor.scoring.calibration import (
-    Floats,
-    assume_scale,
-    calibrate,
-    can_calibrate,
-    prior_log_odds,
-)
+from unanchor.scoring.calibration import assume_scale, calibrate, can_calibrate, prior_log_odds
 from unanchor.scoring.corpus import train_on_cases, train_on_corpus
 from unanchor.scoring.crossfit import cross_fit_scores
 from unanchor.scoring.quality import measure

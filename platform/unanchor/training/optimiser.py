@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.forecast import ITEM_FEATURES, STATE_FEATURES
 from unanchor.progress import Tick
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from unanchor import __version__
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.learned import LearnedOrdering
 from unanchor.ordering.objectives import Objective
 from unanchor.ordering.rater import RaterModel

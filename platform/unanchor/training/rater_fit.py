@@ -13,7 +13,7 @@ from scipy.stats import qmc
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.memory import unroll
 from unanchor.ordering.rater import LAPSE, RaterModel, appeal_of, cue_of
 from unanchor.simulation.crowds import FittedCrowd

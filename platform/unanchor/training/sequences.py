@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from unanchor.arrays import Floats, Integers
 from unanchor.errors import UnanchorError
-from unanchor.ordering.batch import Floats, Integers
 
 LONGEST_RUN = 50
 """Longer sequences are cut into runs, which also keeps slow drift out of the anchoring state."""

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import smooth_l1_loss
 
+from unanchor.arrays import Floats, Integers
 from unanchor.ordering.actor_critic import ActorCritic, softmax
-from unanchor.ordering.batch import Floats, Integers, draw
+from unanchor.ordering.batch import draw
 from unanchor.ordering.network import Weights, cost_to_go, rate_items
 from unanchor.progress import Tick
 from unanchor.training.environment import Environment
@@ -65,14 +66,14 @@ def train(environment: Environment, settings: Settings, tick: Tick) -> ActorCrit
             )
             estimate = cost_to_go(critic.tensors(), situation, count, torch.tanh)
             critic.descend(smooth_l1_loss(estimate, target, beta=4))
-    return ActorCritic(environment.outlook, actor.copy())
+    return ActorCritic(environment.forecaster, actor.copy())
 
 
 def _play(environment: Environment, weights: Weights, decisions: int) -> list[Turn]:
     episodes, turns = environment.begin(decisions), []
     while episodes.left:
         view = episodes.view()
-        situation = environment.outlook.situation(view)
+        situation = environment.forecaster.situation(view)
         picked = draw(softmax(rate_items(weights, situation, view.items)), environment.rng)
         estimate = cost_to_go(weights, situation, episodes.left)
         turns.append(

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch.nn.functional import smooth_l1_loss
 
-from unanchor.ordering.batch import Floats
+from unanchor.arrays import Floats
 from unanchor.ordering.dqn import Dqn
 from unanchor.ordering.network import Weights, cost_to_go, rate_items
 from unanchor.progress import Tick
@@ -57,7 +57,7 @@ def train(environment: Environment, settings: Settings, tick: Tick) -> Dqn:
             advantage = rate_items(weights, situation, item.T[..., None], torch.tanh)[:, 0]
             later = cost_to_go(weights, situation, count, torch.tanh) + advantage
             policy.descend(smooth_l1_loss(later, target, beta=4))
-    return Dqn(environment.outlook, policy.copy("items"))
+    return Dqn(environment.forecaster, policy.copy("items"))
 
 
 def _play(
@@ -68,7 +68,7 @@ def _play(
     situations, items, counts, estimates, best = [], [], [], [], []
     while episodes.left:
         view = episodes.view()
-        situation = environment.outlook.situation(view)
+        situation = environment.forecaster.situation(view)
         later = rate_items(weights, situation, view.items)
         later += cost_to_go(weights, situation, episodes.left - 1)[:, None]
         q_values = view.cost + later

@@ -28,7 +28,7 @@ class Settings:
 def train(environment: Environment, settings: Settings, tick: Tick) -> Planner:
     rng = environment.rng
     learner = Learner(value_network(settings.width), settings.rate, rng)
-    planner = Planner(environment.outlook, learner.arrays)
+    planner = Planner(environment.forecaster, learner.arrays)
     recent: list[list[np.ndarray]] = []
     for _ in learner.rounds(settings.rounds, tick):
         episodes = environment.begin(settings.decisions_per_round)
@@ -50,4 +50,4 @@ def train(environment: Environment, settings: Settings, tick: Tick) -> Planner:
         ):
             estimate = cost_to_go(learner.tensors(), situation, count, torch.tanh)
             learner.descend(smooth_l1_loss(estimate, target, beta=4))
-    return Planner(environment.outlook, learner.copy())
+    return Planner(environment.forecaster, learner.copy())

@@ -34,9 +34,9 @@ def join(store: Store, pages: Pages, link: str, form: Mapping[str, str]) -> Page
     if "trial" in query and "participant" not in query:
         return redirect(f"join?{link}&participant={secrets.token_hex(4)}")
     study = store.study()
-    look = pages.current(study.fingerprint)
+    content = pages.current(study.fingerprint)
     if not (arrival := arrivals.arrive(store, study, query)):
-        return pages.preview(look)
+        return pages.preview(content)
     owner = form.get("owner", "")
     with store.connect() as connection:
         known = find_by_hash(connection, arrival.mode, hash_id(study.id_key, arrival.worker_id))
@@ -50,14 +50,14 @@ def join(store: Store, pages: Pages, link: str, form: Mapping[str, str]) -> Page
     arrival = arrivals.admit(store, study, arrival)
     if not _OWNER_KEY.fullmatch(owner):
         owner = secrets.token_hex(12)
-    is_current = form.get("version") == look.snapshot.consent_version
+    is_current = form.get("version") == content.snapshot.consent_version
     if not (is_current and form.get("consent") in ("yes", "no")):
         check_room(store, study, arrival)
-        return pages.consent(look, arrival, link, owner)
+        return pages.consent(content, arrival, link, owner)
     if consents := form["consent"] == "yes":
         arrival = arrivals.seat(store, arrival)
     try:
-        who = enrol(store, look.snapshot, arrival, owner, consents=consents)
+        who = enrol(store, content.snapshot, arrival, owner, consents=consents)
     except StudyChanged:
         return join(store, pages, link, {})
     if who.stage != "declined":

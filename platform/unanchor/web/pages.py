@@ -62,7 +62,7 @@ def step_name(progress: Progress) -> str:
     return f"quiz-{who.quiz_attempts}" if who.stage == "quiz" else who.stage
 
 
-class Look:
+class PageContent:
     """What the templates need from one snapshot, worked out once."""
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -86,31 +86,36 @@ class Pages:
     def __init__(self, environment: Environment, store: Store) -> None:
         self._environment = environment
         self._store = store
-        self._looks: dict[str, Look] = {}
+        self._contents: dict[str, PageContent] = {}
         # Kept at hand so that a message can be worded while the database is down.
-        self._latest = self.look(store.study().fingerprint)
+        self._latest = self.content(store.study().fingerprint)
         # Made now, or a launch's first arrivals would each make them at once.
         self._latest.snapshot.task  # noqa: B018
         for name in environment.list_templates(filter_func=lambda name: "participant/" in name):
             environment.get_template(name)
 
-    def look(self, fingerprint: str) -> Look:
-        if fingerprint not in self._looks:
-            self._looks[fingerprint] = Look(self._store.snapshot(fingerprint))
-        return self._looks[fingerprint]
+    def content(self, fingerprint: str) -> PageContent:
+        if fingerprint not in self._contents:
+            self._contents[fingerprint] = PageContent(self._store.snapshot(fingerprint))
+        return self._contents[fingerprint]
 
-    def current(self, fingerprint: str) -> Look:
-        self._latest = self.look(fingerprint)
+    def current(self, fingerprint: str) -> PageContent:
+        self._latest = self.content(fingerprint)
         return self._latest
 
-    def loaded(self) -> list[Look]:
-        return list(self._looks.values())
+    def loaded(self) -> list[PageContent]:
+        return list(self._contents.values())
 
     def _render(
-        self, template: str, look: Look, recruiter: str = "", status: int = 200, **context: Any
+        self,
+        template: str,
+        content: PageContent,
+        recruiter: str = "",
+        status: int = 200,
+        **context: Any,
     ) -> Page:
         page = self._environment.get_template(f"participant/{template}.html")
-        html = page.render(look.context, is_trial=recruiter == "trial", **context)
+        html = page.render(content.context, is_trial=recruiter == "trial", **context)
         headers = _ANY_FORMS if recruiter in arrivals.POSTS_ELSEWHERE else _OWN_FORMS
         return Page(html.encode(), status, headers)
 
@@ -121,12 +126,12 @@ class Pages:
         """Holds what was posted, so that it can be sent again without JavaScript."""
         return self._render("unavailable", self._latest, status=503, posted=list(posted))
 
-    def preview(self, look: Look) -> Page:
-        return self._render("preview", look)
+    def preview(self, content: PageContent) -> Page:
+        return self._render("preview", content)
 
-    def consent(self, look: Look, arrival: Arrival, link: str, owner: str) -> Page:
-        hidden = {"link": link, "version": look.snapshot.consent_version, "owner": owner}
-        return self._render("consent", look, arrival.recruiter, hidden=hidden)
+    def consent(self, content: PageContent, arrival: Arrival, link: str, owner: str) -> Page:
+        hidden = {"link": link, "version": content.snapshot.consent_version, "owner": owner}
+        return self._render("consent", content, arrival.recruiter, hidden=hidden)
 
     def step(
         self,
@@ -139,8 +144,8 @@ class Pages:
     ) -> Page:
         """The page for wherever this participant stands."""
         who = progress.who
-        look = self.look(who.fingerprint)
-        settings = look.snapshot.settings
+        content = self.content(who.fingerprint)
+        settings = content.snapshot.settings
         context: dict[str, Any] = {
             "hidden": {"token": who.token, "step": step_name(progress), "owner": owner},
             "notice": notice,
@@ -148,12 +153,12 @@ class Pages:
         template: str = who.stage
         if progress.step:
             kind = progress.step.kind
-            item = None if kind == "decide" else look.snapshot.items_by_id[progress.step.item]
+            item = None if kind == "decide" else content.snapshot.items_by_id[progress.step.item]
             wait = progress.shown_at + settings.min_reading_seconds - time.time()
             context |= {
                 "item": item,
                 "group": progress.step.item if settings.items.group in settings.items.show else "",
-                "image": item and item.image and look.snapshot.image_keys[item.image],
+                "image": item and item.image and content.snapshot.image_keys[item.image],
                 "asks": kind != "read",
                 "number": progress.position,
                 "total": who.steps,
@@ -163,7 +168,7 @@ class Pages:
             template = "questions"
             context |= {
                 "section": who.stage,
-                "questions": look.quiz if who.stage == "quiz" else settings.questionnaire,
+                "questions": content.quiz if who.stage == "quiz" else settings.questionnaire,
                 "tries": who.quiz_attempts,
                 "typed": typed or {},
                 "mistakes": mistakes or {},
@@ -178,4 +183,4 @@ class Pages:
                 "reference": who.pseudonym,
                 "back": arrivals.hand_back(self._store, who),
             }
-        return self._render(template, look, who.recruiter, **context)
+        return self._render(template, content, who.recruiter, **context)

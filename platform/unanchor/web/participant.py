@@ -47,12 +47,16 @@ def create_blueprint(store: Store, pages: Pages) -> Blueprint:
     @blueprint.get("/image/<key>")
     def image(key: str) -> Response:
         pages.current(store.study().fingerprint)
-        if not (look := next((look for look in pages.loaded() if key in look.image_paths), None)):
+        if not (
+            content := next(
+                (content for content in pages.loaded() if key in content.image_paths), None
+            )
+        ):
             abort(404)
-        path = look.image_paths[key]
+        path = content.image_paths[key]
         kind = mimetypes.guess_type(path)[0] or "image/webp"  # unknown to Python before 3.13
         headers = {"Cache-Control": "max-age=86400"}
-        return Response(look.snapshot.images[path], mimetype=kind, headers=headers)
+        return Response(content.snapshot.images[path], mimetype=kind, headers=headers)
 
     @blueprint.errorhandler(Exception)
     def explain(error: Exception) -> ResponseReturnValue:

@@ -33,8 +33,8 @@ def take_step(store: Store, answers: Answers, pages: Pages, form: Mapping[str, s
     if not (progress and form.get("step") == step_name(progress)):
         progress = _load(store, token)
     who = progress.who
-    look = pages.look(who.fingerprint)
-    snapshot = look.snapshot
+    content = pages.content(who.fingerprint)
+    snapshot = content.snapshot
 
     if "withdraw" in form:
         is_owner = hmac.compare_digest(owner.encode(), who.owner_key.encode())
@@ -46,7 +46,7 @@ def take_step(store: Store, answers: Answers, pages: Pages, form: Mapping[str, s
     elif who.stage == "instructions":
         steps.leave_instructions(store, snapshot, who)
     elif who.stage in ("quiz", "questionnaire"):
-        questions = look.quiz if who.stage == "quiz" else snapshot.settings.questionnaire
+        questions = content.quiz if who.stage == "quiz" else snapshot.settings.questionnaire
         replies, mistakes = read_replies(questions, form, snapshot.wording)
         if mistakes:
             notice = snapshot.wording["mend"]
@@ -63,7 +63,7 @@ def _take_answer(
 ) -> Page:
     assert progress.step
     owner, kind = form.get("owner", ""), progress.step.kind
-    snapshot = pages.look(progress.who.fingerprint).snapshot
+    snapshot = pages.content(progress.who.fingerprint).snapshot
     decision = None if kind == "read" else _DECISIONS.get(form.get("answer", ""))
     if kind != "read" and decision is None:
         return pages.step(progress, owner, notice=snapshot.wording["needs_answer"])
@@ -85,5 +85,5 @@ def _answer_stale_form(pages: Pages, progress: Progress, form: Mapping[str, str]
     if 1 <= position < progress.position and form.get("owner") == progress.who.owner_key:
         stored = progress.done[position - 1].decision
         if stored != _DECISIONS.get(form.get("answer", "")):
-            notice = pages.look(progress.who.fingerprint).snapshot.wording["answered_before"]
+            notice = pages.content(progress.who.fingerprint).snapshot.wording["answered_before"]
     return pages.step(progress, form.get("owner", ""), notice=notice)

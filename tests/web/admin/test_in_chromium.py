@@ -88,7 +88,7 @@ def test_from_the_printed_link_to_the_report(make_study, served, tour, page):
     page.get_by_label("Reason to exclude").fill(MARKUP)
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("Excluded")
-    page.locator(".strip a").nth(2).click()
+    page.locator(".sequence a").nth(2).click()
     expect(page.locator("#step-3")).to_be_in_viewport()
     tour.sees(pseudonym, worker, f"Chose “{MARKUP}”")
     tour.go("Refill this place", "Refill this place?")
@@ -169,7 +169,7 @@ def test_it_works_without_javascript_behind_a_proxy_that_hides_a_prefix(
     page.get_by_label("Login link or key").fill(login_link(url, study.store.study()))
     page.keyboard.press("Enter")
     page.locator("a.id").click()
-    expect(page.locator(".strip li")).to_have_count(4)
+    expect(page.locator(".sequence li")).to_have_count(4)
     assert [cookie["path"] for cookie in context.cookies()] == ["/lab/books/admin"]
     page.get_by_role("button", name="Sign out").click()
     expect(page.locator("h1")).to_have_text("Sign in")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unanchor.analysis.log.columns import ItemTable, LogColumns, as_table
-from unanchor.analysis.models.mixed import Floats
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
 from unanchor.tables.read import Table
 from unanchor.tables.table import shorten

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from unanchor.analysis.models.decisions import Decisions, sum_by
-from unanchor.analysis.models.mixed import Codes, Floats
+from unanchor.analysis.models.mixed import Codes
+from unanchor.arrays import Floats
 
 AUTHORS_RATE = 0.55
 FEWEST_POINTS = 3

@@ -8,7 +8,7 @@ import pandas as pd
 
 from unanchor.analysis.models.decisions import Decisions, codes_of, less_group_mean, sum_by
 from unanchor.analysis.models.estimate import Estimate, margin, two_sided_p
-from unanchor.analysis.models.mixed import Floats
+from unanchor.arrays import Floats
 
 REFERENCE = "random"
 FEWEST_PER_CONDITION = 3

@@ -9,7 +9,8 @@ from scipy.special import chdtrc, logit
 
 from unanchor.analysis.models.decisions import Decisions, codes_of, less_group_mean
 from unanchor.analysis.models.estimate import margin
-from unanchor.analysis.models.mixed import Floats, MixedFit, RandomEffect, fit_mixed
+from unanchor.analysis.models.mixed import MixedFit, RandomEffect, fit_mixed
+from unanchor.arrays import Floats
 
 FEWEST_WITH_HISTORY = 100
 FEWEST_OF_EACH_ANSWER = 15

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from unanchor.analysis.models.mixed import Codes, Floats
+from unanchor.analysis.models.mixed import Codes
+from unanchor.arrays import Floats
 
 ONE_CONDITION = "all"
 

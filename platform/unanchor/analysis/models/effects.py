@@ -10,7 +10,8 @@ import pandas as pd
 from unanchor.analysis.models.decision_model import DecisionModel
 from unanchor.analysis.models.decisions import Decisions
 from unanchor.analysis.models.estimate import Estimate
-from unanchor.analysis.models.mixed import Floats, chance_and_slope
+from unanchor.analysis.models.mixed import chance_and_slope
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
 

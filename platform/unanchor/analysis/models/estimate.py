@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from unanchor.analysis.models.decisions import sum_by
-from unanchor.analysis.models.mixed import Codes, Floats
+from unanchor.analysis.models.mixed import Codes
+from unanchor.arrays import Floats
 
 
 @dataclass(frozen=True, kw_only=True)

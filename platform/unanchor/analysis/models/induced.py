@@ -8,7 +8,8 @@ from scipy.special import ndtri
 from unanchor.analysis.models.contrasts import Difference, differences
 from unanchor.analysis.models.decision_model import DecisionModel, TermsFit
 from unanchor.analysis.models.estimate import Estimate, margin
-from unanchor.analysis.models.mixed import Floats, chance_and_slope
+from unanchor.analysis.models.mixed import chance_and_slope
+from unanchor.arrays import Floats
 
 # Memories of about one, two, four and eight decisions.
 DECAYS = (0.0, 0.5, 0.75, 0.875)

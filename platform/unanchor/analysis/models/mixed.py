@@ -16,7 +16,8 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
-Floats = NDArray[np.float64]
+from unanchor.arrays import Floats
+
 Codes = NDArray[np.intp]
 
 # A standard deviation of 10 log-odds: it only keeps perfectly separated data finite.

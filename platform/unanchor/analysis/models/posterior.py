@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from unanchor.analysis.models.decisions import Decisions, sum_by
-from unanchor.analysis.models.mixed import Floats
 from unanchor.analysis.models.summary import rater_means
+from unanchor.arrays import Floats
 from unanchor.scoring.calibration import assume_scale, calibrate
 from unanchor.scoring.folds import FOLDS, assign_folds
 

@@ -7,7 +7,8 @@ from scipy.special import ndtri
 
 from unanchor.analysis.models.decisions import Decisions, sum_by
 from unanchor.analysis.models.estimate import share
-from unanchor.analysis.models.mixed import Codes, Floats
+from unanchor.analysis.models.mixed import Codes
+from unanchor.arrays import Floats
 
 MOST_SHUFFLES = 200
 # Larger logs get fewer shuffles, and need fewer: the shuffled figure then hardly varies.

@@ -8,7 +8,8 @@ from scipy.special import betaln
 
 from unanchor.analysis.models.decisions import sum_by
 from unanchor.analysis.models.estimate import Estimate, margin
-from unanchor.evidence.reader import Floats, Indexes
+from unanchor.arrays import Floats
+from unanchor.evidence.reader import Indexes
 
 FEWEST_PARTICIPANTS = 5
 

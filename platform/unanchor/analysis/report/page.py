@@ -17,7 +17,7 @@ from unanchor.analysis.models.summary import Summary, rater_means, summarise
 from unanchor.analysis.report import figures
 from unanchor.analysis.report.agreement_figure import agreement_figure
 from unanchor.analysis.report.methods import methods_paragraph
-from unanchor.analysis.report.tables import Exhibit, exhibits
+from unanchor.analysis.report.tables import TextTable, result_tables
 from unanchor.analysis.results import Analysis
 from unanchor.analysis.wording import number
 from unanchor.plotting import to_svg
@@ -44,9 +44,9 @@ class Picture(NamedTuple):
 class Section:
     title: str
     pictures: dict[str, Picture] = field(default_factory=dict)
-    tables: list[Exhibit | None] = field(default_factory=list)
+    tables: list[TextTable | None] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)
-    folded: Exhibit | None = None
+    folded: TextTable | None = None
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Report:
 
     @cached_property
     def sections(self) -> list[Section]:
-        analysis, tables = self.analysis, exhibits(self.analysis)
+        analysis, tables = self.analysis, result_tables(self.analysis)
         if analysis.agreement:
             alt = "Each product's share of yes in each condition against the control's."
             picture = self._picture(agreement_figure(analysis.agreement), alt, alt)
@@ -92,7 +92,7 @@ class Report:
         sections += [self._raters(), self._exclusions(tables)]
         if rest := analysis.without_excluded:
             again = Section("Without the excluded participants", sentences=rest.findings)
-            sections.append(replace(again, tables=list(exhibits(rest).values())))
+            sections.append(replace(again, tables=list(result_tables(rest).values())))
         return [s for s in sections if s.pictures or s.sentences or any(s.tables)]
 
     def _picture(self, figure: Figure, alt: str, caption: str) -> Picture:
@@ -101,7 +101,7 @@ class Report:
             figure.suptitle(self.analysis.log.label, x=0.01, ha="left", fontsize=9, style="italic")
         return Picture(figure, alt, caption)
 
-    def _as_in_the_paper(self, tables: dict[str, Exhibit]) -> Section:
+    def _as_in_the_paper(self, tables: dict[str, TextTable]) -> Section:
         methods = self.analysis.conditions | self._adapted()
         pictures = self._figure_2()
         if any(row.accuracy is not None or row.paper_bias is not None for row in methods.values()):
@@ -113,7 +113,7 @@ class Report:
                 )
             alt = "Accuracy and the paper's bias figure by method. The next table has the values."
             pictures["figure-5"] = self._picture(figures.methods_figure(methods), alt, caption)
-        table_1 = Exhibit(
+        table_1 = TextTable(
             "The paper's table 1 for this data, with the values of figure 5",
             ("Method", "Negatives", "Positives", "Accuracy", "Bias", "Shuffled"),
             [
@@ -169,7 +169,7 @@ class Report:
         figure = figures.streak_figure(curve, measure, rate)
         return {"figure-2": self._picture(figure, alt, caption)}
 
-    def _effects(self, tables: dict[str, Exhibit]) -> Section:
+    def _effects(self, tables: dict[str, TextTable]) -> Section:
         section = Section("Order effects", tables=[tables.get("effects")])
         if any(effect.estimate is not None for effect in self.analysis.effects.values()):
             section.pictures["effects"] = self._picture(
@@ -180,7 +180,7 @@ class Report:
             )
         return section
 
-    def _comparisons(self, tables: dict[str, Exhibit]) -> Section:
+    def _comparisons(self, tables: dict[str, TextTable]) -> Section:
         analysis = self.analysis
         section = Section(
             "Did the ordering help?" if analysis.contrasts else "How many decisions were affected?",
@@ -213,7 +213,7 @@ class Report:
             people["participant"] if self._may_name else [f"First in row {n}" for n in people.index]
         )
         order = "most unusual" if np.isnan(accuracies).all() else "least accurate"
-        table = Exhibit(
+        table = TextTable(
             f"{len(listed):,} of {len(counts):,} raters, the {order} first",
             ("Rater", "Condition", "Decisions", "Yes", "Accuracy"),
             [
@@ -235,7 +235,7 @@ class Report:
         """A report gets passed on, and another tool's column may hold names or worker ids."""
         return self.analysis.log.names["participant"].casefold() == "participant"
 
-    def _exclusions(self, tables: dict[str, Exhibit]) -> Section:
+    def _exclusions(self, tables: dict[str, TextTable]) -> Section:
         log = self.analysis.log
         notes = [note.replace(str(log.table.path), log.table.path.name) for note in log.notes]
         if not self._may_name:
@@ -246,7 +246,7 @@ class Report:
         if log.participants is not None and log.has_exclusions:
             reasons = log.participants.loc[log.participants["excluded"] == 1, "exclusion_reason"]
             rows = [(str(why), f"{count:,}") for why, count in reasons.value_counts().items()]
-            section.tables.append(Exhibit("Reasons for exclusion", ("Reason", "People"), [*rows]))
+            section.tables.append(TextTable("Reasons for exclusion", ("Reason", "People"), [*rows]))
         return section
 
 

@@ -13,7 +13,7 @@ from unanchor.analysis.results import Analysis
 from unanchor.analysis.wording import interval, number, p_value, with_interval
 
 
-class Exhibit(NamedTuple):
+class TextTable(NamedTuple):
     """A table whose first column names its rows."""
 
     title: str
@@ -22,7 +22,7 @@ class Exhibit(NamedTuple):
     note: str = ""
 
 
-def exhibits(analysis: Analysis) -> dict[str, Exhibit]:
+def result_tables(analysis: Analysis) -> dict[str, TextTable]:
     """The tables that have something to say about this log, in reading order."""
     if analysis.agreement:
         every = {
@@ -41,15 +41,15 @@ def exhibits(analysis: Analysis) -> dict[str, Exhibit]:
             "induced": _induced(analysis),
         }
     every["attendance"] = _attendance(analysis)
-    return {key: exhibit for key, exhibit in every.items() if exhibit.rows}
+    return {key: table for key, table in every.items() if table.rows}
 
 
 def accuracy_interval(row: Accuracy) -> Estimate:
     return Estimate(estimate=row.accuracy, low=row.accuracy_low, high=row.accuracy_high)
 
 
-def _of_frame(title: str, frame: pd.DataFrame) -> Exhibit:
-    return Exhibit(title, list(frame.columns), frame.to_numpy().tolist())
+def _of_frame(title: str, frame: pd.DataFrame) -> TextTable:
+    return TextTable(title, list(frame.columns), frame.to_numpy().tolist())
 
 
 def _with_total(analysis: Analysis) -> Iterable[tuple[str, Summary]]:
@@ -58,7 +58,7 @@ def _with_total(analysis: Analysis) -> Iterable[tuple[str, Summary]]:
         yield "(everyone)", analysis.overall
 
 
-def _accuracy(analysis: Analysis) -> Exhibit:
+def _accuracy(analysis: Analysis) -> TextTable:
     rows: list[Sequence[str]] = [
         (
             name,
@@ -72,12 +72,12 @@ def _accuracy(analysis: Analysis) -> Exhibit:
     ]
     headings = ("Condition", "People", "Decisions", "Accuracy", "95% interval", "Always no")
     if analysis.overall.accuracy is None:
-        return Exhibit("Conditions", headings[:3], [row[:3] for row in rows])
-    return Exhibit("Accuracy", headings, rows)
+        return TextTable("Conditions", headings[:3], [row[:3] for row in rows])
+    return TextTable("Accuracy", headings, rows)
 
 
-def _classes(analysis: Analysis) -> Exhibit:
-    return Exhibit(
+def _classes(analysis: Analysis) -> TextTable:
+    return TextTable(
         "Accuracy by the item's truth",
         ("Condition", "Negatives", "Positives", "Balanced", "d′"),
         [
@@ -92,8 +92,8 @@ def _classes(analysis: Analysis) -> Exhibit:
     )
 
 
-def _bias(analysis: Analysis) -> Exhibit:
-    return Exhibit(
+def _bias(analysis: Analysis) -> TextTable:
+    return TextTable(
         "The paper's bias figure",
         ("Condition", "As decided", "Shuffled"),
         [
@@ -104,8 +104,8 @@ def _bias(analysis: Analysis) -> Exhibit:
     )
 
 
-def _effects(analysis: Analysis) -> Exhibit:
-    return Exhibit(
+def _effects(analysis: Analysis) -> TextTable:
+    return TextTable(
         "Order effects, net of raters and items",
         ("Effect of", "Log-odds", "95% interval", "Points", "Verdict"),
         [
@@ -123,9 +123,9 @@ def _effects(analysis: Analysis) -> Exhibit:
     )
 
 
-def _contrasts(analysis: Analysis) -> Exhibit:
+def _contrasts(analysis: Analysis) -> TextTable:
     finishers = analysis.contrasts_finishers
-    return Exhibit(
+    return TextTable(
         f'Accuracy against "{analysis.reference}", in points',
         ("Condition", "Everyone (95%)", "p (Holm)", *["Finishers only"] * bool(finishers)),
         [
@@ -141,11 +141,11 @@ def _contrasts(analysis: Analysis) -> Exhibit:
     )
 
 
-def _induced(analysis: Analysis) -> Exhibit:
+def _induced(analysis: Analysis) -> TextTable:
     induced = analysis.induced
     width = 4 if induced.contrasts else 2
     headings = ("Condition", "Percent (95%)", f'Against "{analysis.reference}"', "p (Holm)")
-    return Exhibit(
+    return TextTable(
         "Estimated order-induced error",
         headings[:width],
         [
@@ -163,8 +163,8 @@ def _induced(analysis: Analysis) -> Exhibit:
     )
 
 
-def _attendance(analysis: Analysis) -> Exhibit:
-    return Exhibit(
+def _attendance(analysis: Analysis) -> TextTable:
+    return TextTable(
         "Drop-out and exclusions",
         ("Condition", "Started", "Finished", "Not finished", "Excluded"),
         [

@@ -20,7 +20,7 @@ class HandBack:
     """A key of the study's wording, for what the participant has to do on the service."""
 
 
-class Door(Protocol):
+class ArrivalCheck(Protocol):
     def __init__(self, store: Store, launch: Launch) -> None: ...
 
     def arrive(self, query: Mapping[str, str]) -> Arrival | None:

@@ -30,7 +30,7 @@ class Quote(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Survey:
+class ServiceRecords:
     """The service's records of a launch."""
 
     submissions: Sequence[Submission] = ()
@@ -95,7 +95,7 @@ class Recruiter(Protocol):
     def set_state(self, state: State) -> None:
         """Offer the free places, or stop doing so. People already working can always finish."""
 
-    def survey(self) -> Survey: ...
+    def read_records(self) -> ServiceRecords: ...
 
 
 def derive(launch: Launch, *parts: object) -> str:

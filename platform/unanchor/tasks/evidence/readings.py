@@ -9,9 +9,9 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from unanchor.analysis.log import DecisionLog
 from unanchor.analysis.models.decisions import ONE_CONDITION
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
 from unanchor.evidence.conditions import RANDOM
-from unanchor.evidence.reader import Floats
 
 _IDS = TypeAdapter(list[str], config=ConfigDict(coerce_numbers_to_str=True))
 

@@ -18,7 +18,7 @@ from unanchor.web.admin import (
     results,
     session,
 )
-from unanchor.web.admin.context import MODES, Visit
+from unanchor.web.admin.context import MODES, Dashboard
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -44,7 +44,7 @@ def guard() -> ResponseReturnValue | None:
     study = store.study()
     mode: Mode = next((mode for mode in MODES if mode == request.args.get("data")), "live")
     token = session.form_token(study)
-    g.visit = Visit(store, current_app.config["STUDY_FOLDER"], study, mode, token)
+    g.dashboard = Dashboard(store, current_app.config["STUDY_FOLDER"], study, mode, token)
     if request.endpoint in _OPEN_TO_ALL:
         return None
     if not token:
@@ -84,6 +84,6 @@ def explain(error: Exception) -> ResponseReturnValue:
         is_bug = not isinstance(error, DatabaseUnavailable)
         current_app.logger.error("%s: %s", request.path, error, exc_info=is_bug)
         return render_template("admin/unavailable.html"), 500 if is_bug else 503
-    if not ("visit" in g and g.visit.csrf):
+    if not ("dashboard" in g and g.dashboard.csrf):
         return render_template("admin/unavailable.html"), status
-    return g.visit.render("problem", problems=problems, status=status), status
+    return g.dashboard.render("problem", problems=problems, status=status), status

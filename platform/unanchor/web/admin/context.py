@@ -19,7 +19,7 @@ MODES: dict[Mode, str] = {"live": "Live", "sandbox": "Sandbox", "trial": "Trial"
 
 
 @dataclass(frozen=True)
-class Visit:
+class Dashboard:
     store: Store
     folder: Path
     study: Study
@@ -59,9 +59,9 @@ class Visit:
         )
 
 
-def current_visit() -> Visit:
-    visit: Visit = g.visit
-    return visit
+def current_dashboard() -> Dashboard:
+    dashboard: Dashboard = g.dashboard
+    return dashboard
 
 
 def given(name: str) -> str:

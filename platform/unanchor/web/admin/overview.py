@@ -7,7 +7,7 @@ from unanchor.recruitment.arrivals import trial_query
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, hourly_rate
 from unanchor.store.overview import read_overview
 from unanchor.store.roster import list_people
-from unanchor.web.admin.context import current_visit
+from unanchor.web.admin.context import current_dashboard
 from unanchor.web.admin.recruitment import accounts_of
 
 blueprint = Blueprint("overview", __name__)
@@ -26,18 +26,18 @@ _ABOUT = {
 
 @blueprint.get("/")
 def overview() -> str:
-    visit = current_visit()
-    study, snapshot = visit.study, visit.snapshot
-    launch, spend = accounts_of(visit)
+    dashboard = current_dashboard()
+    study, snapshot = dashboard.study, dashboard.snapshot
+    launch, spend = accounts_of(dashboard)
     terms, target = (launch.terms, launch.target) if launch else (study.recruitment, study.target)
-    with visit.store.read() as connection:
-        progress = read_overview(connection, study, snapshot, visit.mode, target)
-        latest = list_people(connection, study, snapshot, visit.mode).rows[:5]
-        quality = assess(visit.store, connection, visit.mode)
+    with dashboard.store.read() as connection:
+        progress = read_overview(connection, study, snapshot, dashboard.mode, target)
+        latest = list_people(connection, study, snapshot, dashboard.mode).rows[:5]
+        quality = assess(dashboard.store, connection, dashboard.mode)
     hourly = None
-    if visit.mode != "trial" and terms.reward and progress.median_minutes:
+    if dashboard.mode != "trial" and terms.reward and progress.median_minutes:
         hourly = hourly_rate(terms.reward + terms.bonus, progress.median_minutes)
-    return visit.render(
+    return dashboard.render(
         "overview",
         progress=progress,
         target=target,
@@ -55,7 +55,7 @@ def overview() -> str:
 
 @blueprint.get("/try")
 def try_out() -> str:
-    visit = current_visit()
-    snapshot = visit.snapshot
-    queries = {name: trial_query(visit.study, name) for name in snapshot.settings.conditions}
-    return visit.render("try", queries=queries, snapshot=snapshot, about=_ABOUT)
+    dashboard = current_dashboard()
+    snapshot = dashboard.snapshot
+    queries = {name: trial_query(dashboard.study, name) for name in snapshot.settings.conditions}
+    return dashboard.render("try", queries=queries, snapshot=snapshot, about=_ABOUT)

@@ -12,9 +12,9 @@ from unanchor.store import exclusion, roster
 from unanchor.store.ledger import read_payments
 from unanchor.study.forms import quiz_questions
 from unanchor.study.settings.quality import FLAGS
-from unanchor.web.admin.context import ACTOR, Visit, current_visit, given, page_number
+from unanchor.web.admin.context import ACTOR, Dashboard, current_dashboard, given, page_number
 from unanchor.web.admin.recruitment import accounts_of
-from unanchor.web.admin.sequence_chart import draw_strip
+from unanchor.web.admin.sequence_chart import sequence_tiles
 
 blueprint = Blueprint("participants", __name__)
 
@@ -27,41 +27,41 @@ def _matches(found: Quality, wanted: str) -> bool:
 
 @blueprint.get("/participants")
 def listing() -> str:
-    visit = current_visit()
+    dashboard = current_dashboard()
     filters = {name: given(name) for name in ("search", "status", "condition", "quality")}
-    with visit.store.read() as connection:
+    with dashboard.store.read() as connection:
         among = None
         if wanted := filters["quality"]:
-            everyone = assess(visit.store, connection, visit.mode)
+            everyone = assess(dashboard.store, connection, dashboard.mode)
             among = [who for who, found in everyone.items() if _matches(found, wanted)]
         page = roster.list_people(
             connection,
-            visit.study,
-            visit.snapshot,
-            visit.mode,
+            dashboard.study,
+            dashboard.snapshot,
+            dashboard.mode,
             search=filters["search"],
             status=filters["status"],
             condition=filters["condition"],
             among=among,
             page=page_number(),
         )
-        quality = assess(visit.store, connection, visit.mode, [row.id for row in page.rows])
-    return visit.render(
+        quality = assess(dashboard.store, connection, dashboard.mode, [row.id for row in page.rows])
+    return dashboard.render(
         "participants",
         page=page,
         quality=quality,
         filters=filters,
         flags=FLAGS,
-        conditions=[(name, name) for name in visit.snapshot.settings.conditions],
+        conditions=[(name, name) for name in dashboard.snapshot.settings.conditions],
     )
 
 
-def chosen_person(visit: Visit) -> tuple[Row[Any], Quality]:
-    with visit.store.read() as connection:
-        who = roster.find_person(connection, visit.snapshot, given("id"))
-        if not who or who.mode != visit.mode:
-            abort(404, f"The {visit.mode} data has no such participant.")
-        return who, assess(visit.store, connection, who.mode, [who.id])[who.id]
+def chosen_person(dashboard: Dashboard) -> tuple[Row[Any], Quality]:
+    with dashboard.store.read() as connection:
+        who = roster.find_person(connection, dashboard.snapshot, given("id"))
+        if not who or who.mode != dashboard.mode:
+            abort(404, f"The {dashboard.mode} data has no such participant.")
+        return who, assess(dashboard.store, connection, who.mode, [who.id])[who.id]
 
 
 def _is_refillable(who: Row[Any], quality: Quality) -> bool:
@@ -70,10 +70,10 @@ def _is_refillable(who: Row[Any], quality: Quality) -> bool:
 
 @blueprint.get("/participant")
 def detail() -> str:
-    visit = current_visit()
-    who, quality = chosen_person(visit)
-    snapshot = visit.store.snapshot(who.fingerprint)
-    with visit.store.read() as connection:
+    dashboard = current_dashboard()
+    who, quality = chosen_person(dashboard)
+    snapshot = dashboard.store.snapshot(who.fingerprint)
+    with dashboard.store.read() as connection:
         # Someone who retracted their answers was told that they would not be used.
         steps = [] if who.retracted else roster.steps_of(connection, who.id)
         replies = [] if who.retracted else roster.replies_of(connection, who.id)
@@ -82,11 +82,11 @@ def detail() -> str:
         "quiz": quiz_questions(snapshot.settings.quiz),
         "questionnaire": snapshot.settings.questionnaire,
     }
-    return visit.render(
+    return dashboard.render(
         "participant",
         who=who,
         quality=quality,
-        strip=draw_strip(snapshot, steps),
+        tiles=sequence_tiles(snapshot, steps),
         words=snapshot.wording,
         replies=[
             (question, reply)
@@ -104,28 +104,28 @@ def detail() -> str:
 
 @blueprint.post("/exclude")
 def exclude() -> ResponseReturnValue:
-    visit = current_visit()
-    who, _ = chosen_person(visit)
-    exclusion.exclude(visit.store, who.id, given("reason"), ACTOR)
-    return visit.go("participant", id=who.pseudonym, done="exclude")
+    dashboard = current_dashboard()
+    who, _ = chosen_person(dashboard)
+    exclusion.exclude(dashboard.store, who.id, given("reason"), ACTOR)
+    return dashboard.go("participant", id=who.pseudonym, done="exclude")
 
 
 @blueprint.post("/include")
 def include() -> ResponseReturnValue:
-    visit = current_visit()
-    who, _ = chosen_person(visit)
-    exclusion.include(visit.store, who.id, ACTOR)
-    return visit.go("participant", id=who.pseudonym, done="include")
+    dashboard = current_dashboard()
+    who, _ = chosen_person(dashboard)
+    exclusion.include(dashboard.store, who.id, ACTOR)
+    return dashboard.go("participant", id=who.pseudonym, done="include")
 
 
 @blueprint.post("/refill")
 def refill() -> ResponseReturnValue:
-    visit = current_visit()
-    who, quality = chosen_person(visit)
+    dashboard = current_dashboard()
+    who, quality = chosen_person(dashboard)
     if not _is_refillable(who, quality):
         raise UnanchorError("Only a place that an excluded person fills can be refilled.")
     if not given("confirm"):
-        launch, spend = accounts_of(visit)
-        return visit.render("refill", who=who, launch=launch, spend=spend)
-    exclusion.refill(visit.store, who.id, who.pseudonym, ACTOR)
-    return visit.go("participant", id=who.pseudonym, done="refill")
+        launch, spend = accounts_of(dashboard)
+        return dashboard.render("refill", who=who, launch=launch, spend=spend)
+    exclusion.refill(dashboard.store, who.id, who.pseudonym, ACTOR)
+    return dashboard.go("participant", id=who.pseudonym, done="refill")

@@ -13,7 +13,7 @@ from unanchor.errors import UnanchorError
 from unanchor.recruitment.pay_request import PayRequest
 from unanchor.recruitment.paying import pay, plan_payment
 from unanchor.recruitment.payment_plan import LINE_HEADINGS
-from unanchor.web.admin.context import current_visit, given
+from unanchor.web.admin.context import current_dashboard, given
 from unanchor.web.admin.recruitment import campaign_of
 
 blueprint = Blueprint("payment", __name__)
@@ -79,14 +79,14 @@ def _asked() -> Asked:
 
 @blueprint.post("/pay")
 def plan_or_pay() -> str:
-    visit, asked = current_visit(), _asked()
+    dashboard, asked = current_dashboard(), _asked()
     if digest := given("digest"):
-        result = pay(campaign_of(visit), asked.request(), digest)
+        result = pay(campaign_of(dashboard), asked.request(), digest)
         tables = {
             "Failed": [(*line.row[:-1], why) for line, why in result.failed],
             "Uncertain": [line.row for line in result.uncertain],
             "Done": [line.row for line in result.done],
         }
-        return visit.render("paid", result=result, tables=tables, headings=LINE_HEADINGS)
-    plan = plan_payment(campaign_of(visit), asked.request())
-    return visit.render("payment_plan", plan=plan, asked=asked, headings=LINE_HEADINGS)
+        return dashboard.render("paid", result=result, tables=tables, headings=LINE_HEADINGS)
+    plan = plan_payment(campaign_of(dashboard), asked.request())
+    return dashboard.render("payment_plan", plan=plan, asked=asked, headings=LINE_HEADINGS)

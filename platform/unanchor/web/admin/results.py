@@ -9,7 +9,7 @@ from unanchor.errors import UnanchorError
 from unanchor.export.downloads import FORMATS, make_export, make_report
 from unanchor.store.audit import record_look
 from unanchor.store.overview import filled_places, has_decisions
-from unanchor.web.admin.context import ACTOR, Visit, current_visit, given
+from unanchor.web.admin.context import ACTOR, Dashboard, current_dashboard, given
 
 blueprint = Blueprint("results", __name__)
 
@@ -19,48 +19,50 @@ _REPORT_POLICY = (
 )
 
 
-def _filled(visit: Visit) -> int:
-    with visit.store.read() as connection:
-        return filled_places(connection, visit.study, visit.mode).total()
+def _filled(dashboard: Dashboard) -> int:
+    with dashboard.store.read() as connection:
+        return filled_places(connection, dashboard.study, dashboard.mode).total()
 
 
-def _is_running(visit: Visit) -> bool:
-    study = visit.study
-    return visit.mode == "live" and study.state != "stopped" and _filled(visit) < study.target
+def _is_running(dashboard: Dashboard) -> bool:
+    study = dashboard.study
+    return (
+        dashboard.mode == "live" and study.state != "stopped" and _filled(dashboard) < study.target
+    )
 
 
-def _refuse_accidental_peek(visit: Visit) -> None:
-    if _is_running(visit) and not given("peek"):
+def _refuse_accidental_peek(dashboard: Dashboard) -> None:
+    if _is_running(dashboard) and not given("peek"):
         raise UnanchorError("The study is still running. Tick the box to see results all the same.")
 
 
-def _file_name(visit: Visit, suffix: str) -> str:
-    name = secure_filename(visit.study.folder_name) or "study"
-    return f"{name}-{visit.mode}-{datetime.now(UTC):%Y-%m-%d}{suffix}"
+def _file_name(dashboard: Dashboard, suffix: str) -> str:
+    name = secure_filename(dashboard.study.folder_name) or "study"
+    return f"{name}-{dashboard.mode}-{datetime.now(UTC):%Y-%m-%d}{suffix}"
 
 
 @blueprint.get("/results")
 def results() -> str:
-    visit = current_visit()
-    with visit.store.read() as connection:
-        is_analysable = has_decisions(connection, visit.mode)
-    return visit.render(
+    dashboard = current_dashboard()
+    with dashboard.store.read() as connection:
+        is_analysable = has_decisions(connection, dashboard.mode)
+    return dashboard.render(
         "results",
         is_analysable=is_analysable,
-        is_running=_is_running(visit),
-        filled=_filled(visit),
-        target=visit.study.target,
+        is_running=_is_running(dashboard),
+        filled=_filled(dashboard),
+        target=dashboard.study.target,
         formats=FORMATS,
     )
 
 
 @blueprint.post("/report")
 def report() -> Response:
-    visit = current_visit()
-    _refuse_accidental_peek(visit)
-    file = make_report(visit.folder, visit.mode)
-    record_look(visit.folder, ACTOR, "analyze", visit.mode)
-    name = _file_name(visit, "-report.html")
+    dashboard = current_dashboard()
+    _refuse_accidental_peek(dashboard)
+    file = make_report(dashboard.folder, dashboard.mode)
+    record_look(dashboard.folder, ACTOR, "analyze", dashboard.mode)
+    name = _file_name(dashboard, "-report.html")
     response = send_file(file, "text/html", as_attachment=bool(given("save")), download_name=name)
     response.headers["Content-Security-Policy"] = _REPORT_POLICY
     return response
@@ -68,10 +70,10 @@ def report() -> Response:
 
 @blueprint.post("/export")
 def export() -> Response:
-    visit, with_ids = current_visit(), bool(given("with_ids"))
+    dashboard, with_ids = current_dashboard(), bool(given("with_ids"))
     if (format := given("format")) not in FORMATS:
         abort(400, f"Choose a format from: {', '.join(FORMATS)}.")
-    _refuse_accidental_peek(visit)
-    file = make_export(visit.folder, visit.mode, format, with_ids=with_ids)
-    record_look(visit.folder, ACTOR, "export", visit.mode, "with ids" if with_ids else "")
-    return send_file(file, "application/zip", True, _file_name(visit, ".zip"))
+    _refuse_accidental_peek(dashboard)
+    file = make_export(dashboard.folder, dashboard.mode, format, with_ids=with_ids)
+    record_look(dashboard.folder, ACTOR, "export", dashboard.mode, "with ids" if with_ids else "")
+    return send_file(file, "application/zip", True, _file_name(dashboard, ".zip"))

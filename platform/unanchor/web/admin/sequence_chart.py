@@ -42,7 +42,7 @@ def _tile(snapshot: Snapshot, step: Row[Any]) -> Tile:
     )
 
 
-def draw_strip(snapshot: Snapshot, steps: Sequence[Row[Any]]) -> list[Tile]:
+def sequence_tiles(snapshot: Snapshot, steps: Sequence[Row[Any]]) -> list[Tile]:
     tiles = [_tile(snapshot, step) for step in steps]
     times = sorted(tile.seconds for tile in tiles if tile.seconds)
     full = max(

@@ -1,7 +1,7 @@
 """Plain links. No service is involved, so the study's own state and target are all there is."""
 
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, Tariff
-from unanchor.recruitment.providers.recruiter import Quote, Survey
+from unanchor.recruitment.providers.recruiter import Quote, ServiceRecords
 from unanchor.store.launches import Launch
 from unanchor.store.schema import State
 from unanchor.store.study_store import Store
@@ -31,5 +31,5 @@ class LinkRecruiter:
     def set_state(self, state: State) -> None:
         """Enrolment reads the state from the study."""
 
-    def survey(self) -> Survey:
-        return Survey()
+    def read_records(self) -> ServiceRecords:
+        return ServiceRecords()

@@ -29,7 +29,7 @@ class Headcount(NamedTuple):
     """Those working, and those who have submitted."""
 
 
-class MTurkDoor:
+class MTurkArrivalCheck:
     def __init__(self, store: Store, launch: Launch) -> None:
         self._store = store
         self._launch = launch

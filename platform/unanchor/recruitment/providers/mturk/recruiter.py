@@ -13,9 +13,9 @@ from unanchor.recruitment.providers.calls import NoAnswer, Refused, ServiceError
 from unanchor.recruitment.providers.mturk import client as mturk
 from unanchor.recruitment.providers.recruiter import (
     Quote,
+    ServiceRecords,
     Submission,
     SubmissionStatus,
-    Survey,
     Transfer,
     derive,
     listing_text,
@@ -157,7 +157,7 @@ class MTurkRecruiter:
         if failures:
             raise Refused(*failures)
 
-    def survey(self) -> Survey:
+    def read_records(self) -> ServiceRecords:
         submissions: list[Submission] = []
         posted = working = offered = 0
         idle = set()
@@ -173,7 +173,7 @@ class MTurkRecruiter:
         self._mark({each.worker_id for each in submissions})
         with self._store.read() as connection:
             offers = [row.reference for row in read_payments(connection, self._launch.mode)]
-        return Survey(
+        return ServiceRecords(
             submissions,
             posted,
             working,

@@ -26,7 +26,7 @@ _ID = re.compile(r"[A-Za-z0-9]{1,64}")
 _log = logging.getLogger("unanchor")
 
 
-class ProlificDoor:
+class ProlificArrivalCheck:
     def __init__(self, store: Store, launch: Launch) -> None:
         self._store = store
         self._launch = launch

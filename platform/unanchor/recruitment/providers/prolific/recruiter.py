@@ -13,9 +13,9 @@ from unanchor.recruitment.providers.calls import NotFound, Refused
 from unanchor.recruitment.providers.prolific import client as prolific
 from unanchor.recruitment.providers.recruiter import (
     Quote,
+    ServiceRecords,
     Submission,
     SubmissionStatus,
-    Survey,
     Transfer,
     derive,
     listing_text,
@@ -180,16 +180,16 @@ class ProlificRecruiter:
         action, when = TRANSITIONS[state]
         self._service.transition(self._launch.reference, action, when=when)
 
-    def survey(self) -> Survey:
+    def read_records(self) -> ServiceRecords:
         study = self._service.study(self._launch.reference)
         if study["status"] == "UNPUBLISHED":
-            return Survey(is_offered=False)
+            return ServiceRecords(is_offered=False)
         rows, posted = self._service.submissions(study["id"]), study["total_available_places"]
         submissions = [read_submission(row) for row in rows]
         # A study that was stopped on Prolific's site awaits review too, and must stay stopped.
         had_filled = sum(bool(row.get("completed_at")) for row in rows) >= posted
         free = max(0, posted - sum(each.status not in ("left", "rejected") for each in submissions))
-        return Survey(
+        return ServiceRecords(
             submissions,
             posted,
             working=sum(each.status == "working" for each in submissions),
