@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet -c constraints.txt
 
 .PHONY: install demo test lint
 
-install: .venv/installed
+install: .venv/with-tools
 
-demo: install
+demo: .venv/installed
 	$(BIN)/unanchor demo
 
 test: install
@@ -17,7 +18,13 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/installed: pyproject.toml constraints.txt
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e .
 	touch $@
+
+.venv/with-tools: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -e '.[dev]'
+	touch $@ .venv/installed

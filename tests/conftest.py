@@ -34,6 +34,11 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_itemcollected(item):
+    if "data_dir" in item.fixturenames:
+        item.add_marker("real_data")
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     if "UNANCHOR_DATA" not in os.environ:

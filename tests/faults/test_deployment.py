@@ -7,6 +7,7 @@ import shutil
 import ssl
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import httpx
@@ -63,6 +64,48 @@ class Nginx(Process):
         return "".join(path.read_text() for path in self.folder.glob("*.log")) + self.output
 
 
+def test_caddy_serves_a_study_over_https_and_logs_no_id(make_loaded, tmp_path, cleanup):
+    study, plain, secure_port = make_loaded(), free_port(), free_port()
+    server = cleanup.enter_context(study.serve())
+    site = localised("Caddyfile", {"study.example.org": "localhost", "8001": server.port})
+    options = ["admin off", "default_bind 127.0.0.1", "local_certs", "skip_install_trust"]
+    options += [f"http_port {plain}", f"https_port {secure_port}"]
+    (tmp_path / "Caddyfile").write_text("\n".join(["{", *options, "}", site]))
+    folders = dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(tmp_path))
+    caddy = cleanup.enter_context(
+        Process([program("caddy"), "run"], plain, env=folders, cwd=tmp_path)
+    )
+    deadline = time.monotonic() + 60
+    while "certificate obtained" not in caddy.output:
+        assert time.monotonic() < deadline, caddy.output
+        time.sleep(0.05)
+    authority = ssl.create_default_context(cafile=tmp_path / "caddy/pki/authorities/local/root.crt")
+    transport = httpx.HTTPTransport(verify=authority, retries=5)
+    address = f"https://localhost:{secure_port}"
+    secure = httpx.Client(base_url=address, transport=transport, trust_env=False, timeout=60)
+
+    redirect = caddy.client.get("/join?participant=worker-x", headers={"Host": "localhost"})
+    assert redirect.headers["location"].startswith("https://localhost")
+    assert Visitor(secure, "worker-1").finish().page.code
+    assert len(study.stored()) == 8
+    assert_signs_in(secure, server)
+
+    server.kill()
+    refusal = secure.get("/join?participant=worker-2")
+    assert refusal.status_code == 503 and WORDING["unavailable"] in refusal.text
+    assert "worker-" not in caddy.output and "remote_ip" not in caddy.output
+
+
+def assert_signs_in(secure, server):
+    key = re.search(r"/admin/login#(\w+)", server.output)[1]
+    signed_in = secure.post(
+        "/admin/login", data={"key": key}, headers={"Origin": str(secure.base_url)}
+    )
+    assert "Secure" in signed_in.headers["set-cookie"]
+    assert secure.get("/admin/participants").status_code == 200
+    return key
+
+
 def test_two_servers_behind_nginx_survive_the_loss_of_one(make_loaded, postgres, tmp_path, cleanup):
     study = make_loaded(postgres)
     first, second = (cleanup.enter_context(study.serve("--workers", 1)) for _ in range(2))
@@ -82,11 +125,7 @@ def test_two_servers_behind_nginx_survive_the_loss_of_one(make_loaded, postgres,
     assert "POST /task 200" in nginx.logs and "upstream 502, 200" in nginx.logs
     assert crowd.tally.failures.total() <= 20, "more than a torn reply each"
 
-    key = re.search(r"/admin/login#(\w+)", second.output)[1]
-    origin = {"Origin": str(nginx.secure.base_url)}
-    signed_in = nginx.secure.post("/admin/login", data={"key": key}, headers=origin)
-    assert "Secure" in signed_in.headers["set-cookie"]
-    assert nginx.secure.get("/admin/participants").status_code == 200
+    key = assert_signs_in(nginx.secure, second)
 
     visitor = Visitor(nginx.secure, "worker-last").begin()
     token = visitor.page.hidden["token"]

@@ -52,7 +52,7 @@ def _guide(url: str, store: "Store", *, opens_browser: bool) -> None:
     study = store.study()
     link = f"{url}/join?{study.recruitment.id_parameter}=you-{secrets.token_hex(2)}"
     program = _program()
-    out.print(f"The demo is serving at {url} (Ctrl+C stops it).", style="bold")
+    out.print("The demo is serving (Ctrl+C stops it).", style="bold")
     out.print(f"Its reviews are model-written, and its files are in {FOLDER}/. Things to try:")
     for number, (title, *lines) in enumerate(
         [
