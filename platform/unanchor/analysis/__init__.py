@@ -24,12 +24,20 @@ __all__ = [
     "read_log",
     "render_report",
 ]
+_LIGHTEST_FIRST = (
+    "log",
+    "models.contrasts",
+    "models.effects",
+    "results",
+    "adjustment",
+    "report.page",
+)
 
 
 def __getattr__(name: str) -> object:
-    """Import on first use, lightest first: the last two load scikit-learn and matplotlib."""
+    """Import on first use, since the last two modules load scikit-learn and matplotlib."""
     if name in __all__:
-        for module in ("contrasts", "effects", "log", "results", "adjustment", "report"):
+        for module in _LIGHTEST_FIRST:
             if found := getattr(import_module(f"{__name__}.{module}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
