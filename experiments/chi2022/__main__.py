@@ -8,9 +8,9 @@ from pathlib import Path
 from unanchor.analysis.adjustment import Method, adjust
 from unanchor.analysis.models.decisions import Decisions
 from unanchor.analysis.models.summary import Summary, summarise
-from unanchor.analysis.report.tables import TextTable, result_tables
+from unanchor.analysis.report.tables import result_tables
 from unanchor.analysis.results import analyze
-from unanchor.analysis.wording import number
+from unanchor.analysis.wording import TextTable, number
 from unanchor.cli.console import err, out
 from unanchor.cli.printing import print_table
 from unanchor.errors import UnanchorError

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from unanchor.analysis.report.tables import TextTable
-from unanchor.analysis.wording import number
+from unanchor.analysis.wording import TextTable, number
 from unanchor.experiments.chi2022.release import Logs
 
 

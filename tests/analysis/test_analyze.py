@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unanchor.analysis import adjust, analyze
+from unanchor.analysis import adjust, analyze, order_effect
 from unanchor.experiments.analysis_logs import planted_log
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -118,9 +118,20 @@ def test_the_papers_baseline_figures(run, data_dir):
     assert all(figure in text for figure in ("0.7650", "0.815", "0.580", "-0.2226"))
 
 
-def test_the_repaired_study_agrees_with_lme4(run, data_dir):
+@pytest.mark.parametrize(
+    ("term", "estimate", "error"), [("streak", -0.135, 0.052), ("previous_decision", 0.083, 0.047)]
+)
+def test_the_repaired_study_agrees_with_lme4(data_dir, term, estimate, error):
+    """Against glmer(decision ~ term + r + (1 + r | participant) + (1 | item), binomial)."""
+    log = pd.read_csv(data_dir / "chi2022/decisions.csv")
+    found = order_effect(log.assign(score=(log["rating"] - 3) / 2, truth=None), term)
+    assert found.estimate == pytest.approx(estimate, abs=0.005)
+    # Ours also lets raters differ in the effect, so it is somewhat wider than lme4's.
+    assert 1 <= (found.high - found.low) / (2 * 1.96 * error) < 1.25
+
+
+def test_the_repaired_studys_accuracy(run, data_dir):
     found = analyzed(run, data_dir / "chi2022/decisions.csv")
-    assert found["effects"]["streak"]["estimate"] == pytest.approx(-0.135, abs=0.05)
     assert found["overall"]["always_no"] == pytest.approx(0.854, abs=0.0005)
     ac = found["contrasts"]["ac"]
     assert (ac["estimate"], ac["low"], ac["high"]) == pytest.approx(

@@ -30,8 +30,10 @@ def test_a_changed_pickle_is_never_loaded(data_dir, tmp_path):
         rebuild(tmp_path)
 
 
-def test_the_calibration_shows_the_papers_false_alarms(capsys):
-    analysis_calibration.main(["--logs", "3", "--only", "usual"])
-    rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines()[2:]]
-    assert [row[4] for row in rows] == ["100.0%"] * 4
-    assert all(0.3 < float(row[6].strip(" |")) < 0.7 for row in rows)
+def test_the_calibration_shows_few_false_alarms_beside_the_papers(capsys):
+    analysis_calibration.main(["--logs", "10", "--only", "usual"])
+    rows = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()[2:]]
+    figures = pd.DataFrame([[float(cell.strip("%")) for cell in row[3:]] for row in rows])
+    false_alarms, papers, coverage, estimate = figures.mean()
+    assert false_alarms <= 12.5 and coverage >= 85 and papers >= 90
+    assert estimate == pytest.approx(0.5, abs=0.06)

@@ -17,8 +17,7 @@ from unanchor.analysis.models.estimate import Estimate, margin
 from unanchor.analysis.models.mixed import Codes
 from unanchor.analysis.models.posterior import Posterior, Rows, on_log_odds_scale, posterior
 from unanchor.analysis.models.summary import Accuracy, measure_accuracy
-from unanchor.analysis.report.tables import TextTable, accuracy_interval
-from unanchor.analysis.wording import counted, interval, number, with_interval
+from unanchor.analysis.wording import TextTable, counted, interval, number, with_interval
 from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
@@ -74,7 +73,7 @@ class Adjustment:
                 (
                     name,
                     number((row := getattr(self, key)).accuracy, ".4f"),
-                    interval(accuracy_interval(row)),
+                    interval(row.accuracy_interval),
                     number(row.accuracy_negative),
                     number(row.accuracy_positive),
                     number(self.yes_rates[key], ".1%"),

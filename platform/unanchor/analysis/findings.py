@@ -1,16 +1,12 @@
 """The results in plain sentences."""
 
-from typing import TYPE_CHECKING
-
+from unanchor.analysis.measures import Measures
 from unanchor.analysis.models.contrasts import Difference
 from unanchor.analysis.models.summary import Summary
 from unanchor.analysis.wording import counted, interval
 
-if TYPE_CHECKING:
-    from unanchor.analysis.results import Analysis
 
-
-def findings(analysis: "Analysis") -> list[str]:
+def findings(analysis: Measures) -> list[str]:
     if analysis.agreement:
         return analysis.agreement.findings + _exclusions(analysis)
     return [
@@ -36,7 +32,7 @@ def _accuracy(overall: Summary) -> str:
     )
 
 
-def _induced(analysis: "Analysis") -> list[str]:
+def _induced(analysis: Measures) -> list[str]:
     name = analysis.reference or next(iter(analysis.conditions))
     error = analysis.induced.conditions.get(name)
     # The memory length was picked for its fit, so alone it would find effects too readily.
@@ -49,7 +45,7 @@ def _induced(analysis: "Analysis") -> list[str]:
     ]
 
 
-def _comparison(analysis: "Analysis", name: str) -> str:
+def _comparison(analysis: Measures, name: str) -> str:
     parts = [_change(analysis.induced.contrasts.get(name, Difference()), "order-induced error", 2)]
     if analysis.overall.accuracy is not None:
         parts.append(_change(analysis.contrasts[name], "accuracy", 1))
@@ -68,7 +64,7 @@ def _change(difference: Difference, what: str, places: int) -> str:
     return f"no clear change in {what} ({size:+z.{places}f} points, {span}{lost})"
 
 
-def _paper_bias(analysis: "Analysis") -> list[str]:
+def _paper_bias(analysis: Measures) -> list[str]:
     overall = analysis.overall
     if overall.paper_bias is None or overall.paper_bias_shuffled is None:
         return []
@@ -79,7 +75,7 @@ def _paper_bias(analysis: "Analysis") -> list[str]:
     ]
 
 
-def _exclusions(analysis: "Analysis") -> list[str]:
+def _exclusions(analysis: Measures) -> list[str]:
     rest = analysis.without_excluded
     if rest is None:
         return []
@@ -93,7 +89,7 @@ def _exclusions(analysis: "Analysis") -> list[str]:
     ]
 
 
-def _verdicts(analysis: "Analysis") -> list[object]:
+def _verdicts(analysis: Measures) -> list[object]:
     contrasts = [*analysis.contrasts.values(), *analysis.induced.contrasts.values()]
     return [
         *(effect.verdict for effect in analysis.effects.values()),

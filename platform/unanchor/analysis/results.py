@@ -1,43 +1,27 @@
 """The whole analysis of a log."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from unanchor.analysis import cautions
-from unanchor.analysis.cautions import Attendance
 from unanchor.analysis.findings import findings
 from unanchor.analysis.log import DecisionLog, read_log
 from unanchor.analysis.log.columns import Source
-from unanchor.analysis.models.agreement import Agreement, measure_agreement
-from unanchor.analysis.models.contrasts import REFERENCE, Difference, differences
+from unanchor.analysis.measures import Measures
+from unanchor.analysis.models.agreement import measure_agreement
+from unanchor.analysis.models.contrasts import REFERENCE, differences
 from unanchor.analysis.models.decision_model import DecisionModel
 from unanchor.analysis.models.decisions import Decisions
 from unanchor.analysis.models.effects import TERMS, Effect, estimate_effect
-from unanchor.analysis.models.induced import InducedError, induced_error
+from unanchor.analysis.models.induced import induced_error
 from unanchor.analysis.models.summary import Summary, by_condition, summarise
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
 
 
-@dataclass(frozen=True, kw_only=True)
-class Analysis:
-    """Of everyone who answered at all. `without_excluded` repeats it for those not excluded."""
-
-    log: DecisionLog = field(repr=False)
-    model: DecisionModel = field(repr=False)
-    reference: str | None
-    overall: Summary
-    conditions: dict[str, Summary]
-    attendance: dict[str, Attendance]
-    effects: dict[str, Effect]
-    warnings: list[str]
-    contrasts: dict[str, Difference] = field(default_factory=dict)
-    contrasts_finishers: dict[str, Difference] = field(default_factory=dict)
-    induced: InducedError = field(default_factory=InducedError)
-    agreement: Agreement | None = None
-    """For the evidence task, in place of accuracy and order effects."""
-    without_excluded: "Analysis | None" = None
+class Analysis(Measures):
+    """The measures of a log, with their findings and their JSON."""
 
     @property
     def findings(self) -> list[str]:

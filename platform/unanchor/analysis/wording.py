@@ -1,8 +1,20 @@
-"""How numbers are written, in the terminal and in the report alike."""
+"""How numbers and tables are written, in the terminal and in the report alike."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from unanchor.analysis.models.estimate import Estimate
 
 MISSING = "–"
+
+
+class TextTable(NamedTuple):
+    """A table whose first column names its rows."""
+
+    title: str
+    headings: Sequence[str]
+    rows: list[Sequence[str]]
+    note: str = ""
 
 
 def number(value: float | None, style: str = ".3f", scale: float = 1) -> str:

@@ -120,7 +120,7 @@ def command(
 
 
 def _print_power(power: "Power", settings: "StudySettings") -> None:
-    from unanchor.analysis.report.tables import TextTable
+    from unanchor.analysis.wording import TextTable
     from unanchor.recruitment.money import show
     from unanchor.recruitment.pricing import estimate_cost
 

@@ -8,7 +8,7 @@ from unanchor.cli.console import out
 from unanchor.errors import UnanchorError
 
 if TYPE_CHECKING:
-    from unanchor.analysis.report.tables import TextTable
+    from unanchor.analysis.wording import TextTable
 
 WIDEST_TEXT = 100
 

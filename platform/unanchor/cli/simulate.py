@@ -97,7 +97,7 @@ def _take_part(folder: Path, url: str, crowd: "Crowd", participants: int, seed: 
 
 
 def _print_table(table: "pd.DataFrame") -> None:
-    from unanchor.analysis.report.tables import TextTable
+    from unanchor.analysis.wording import TextTable
 
     baseline = table["error"].get("random")
     summary = TextTable(

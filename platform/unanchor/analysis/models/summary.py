@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from unanchor.analysis.models.decisions import Decisions, sum_by
-from unanchor.analysis.models.estimate import share
+from unanchor.analysis.models.estimate import Estimate, share
 from unanchor.analysis.models.mixed import Codes
 from unanchor.arrays import Floats
 
@@ -25,6 +25,10 @@ class Accuracy:
     accuracy_positive: float | None = None
     balanced_accuracy: float | None = None
     d_prime: float | None = None
+
+    @property
+    def accuracy_interval(self) -> Estimate:
+        return Estimate(estimate=self.accuracy, low=self.accuracy_low, high=self.accuracy_high)
 
 
 @dataclass(frozen=True, kw_only=True)

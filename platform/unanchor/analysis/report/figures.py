@@ -11,7 +11,6 @@ from unanchor.analysis.models.adaptation import Curve, decay
 from unanchor.analysis.models.effects import TERMS
 from unanchor.analysis.models.estimate import Estimate
 from unanchor.analysis.models.summary import Summary
-from unanchor.analysis.report.tables import accuracy_interval
 from unanchor.analysis.results import Analysis
 from unanchor.arrays import Floats
 from unanchor.plotting import MUTED, PALETTE, new_figure
@@ -85,7 +84,7 @@ def methods_figure(methods: Mapping[str, Summary]) -> Figure:
     with_truth = any(row.accuracy is not None for row in methods.values())
     *left, bias = figure.subplots(1, 1 + with_truth, sharey=True, squeeze=False)[0]
     for axes in left:
-        _dots_with_intervals(axes, {name: accuracy_interval(row) for name, row in methods.items()})
+        _dots_with_intervals(axes, {name: row.accuracy_interval for name, row in methods.items()})
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.set_title("Accuracy (95% interval)")
     places = range(len(methods))

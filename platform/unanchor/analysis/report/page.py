@@ -17,9 +17,9 @@ from unanchor.analysis.models.summary import Summary, rater_means, summarise
 from unanchor.analysis.report import figures
 from unanchor.analysis.report.agreement_figure import agreement_figure
 from unanchor.analysis.report.methods import methods_paragraph
-from unanchor.analysis.report.tables import TextTable, result_tables
+from unanchor.analysis.report.tables import result_tables
 from unanchor.analysis.results import Analysis
-from unanchor.analysis.wording import number
+from unanchor.analysis.wording import TextTable, number
 from unanchor.plotting import to_svg
 
 MOST_RATERS_LISTED = 200

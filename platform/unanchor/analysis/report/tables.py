@@ -1,25 +1,14 @@
 """The tables of results, as text that the terminal and the report both show."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import pandas as pd
 
 from unanchor.analysis.models.contrasts import Difference
 from unanchor.analysis.models.effects import TERMS
-from unanchor.analysis.models.estimate import Estimate
-from unanchor.analysis.models.summary import Accuracy, Summary
+from unanchor.analysis.models.summary import Summary
 from unanchor.analysis.results import Analysis
-from unanchor.analysis.wording import interval, number, p_value, with_interval
-
-
-class TextTable(NamedTuple):
-    """A table whose first column names its rows."""
-
-    title: str
-    headings: Sequence[str]
-    rows: list[Sequence[str]]
-    note: str = ""
+from unanchor.analysis.wording import TextTable, interval, number, p_value, with_interval
 
 
 def result_tables(analysis: Analysis) -> dict[str, TextTable]:
@@ -44,10 +33,6 @@ def result_tables(analysis: Analysis) -> dict[str, TextTable]:
     return {key: table for key, table in every.items() if table.rows}
 
 
-def accuracy_interval(row: Accuracy) -> Estimate:
-    return Estimate(estimate=row.accuracy, low=row.accuracy_low, high=row.accuracy_high)
-
-
 def _of_frame(title: str, frame: pd.DataFrame) -> TextTable:
     return TextTable(title, list(frame.columns), frame.to_numpy().tolist())
 
@@ -65,7 +50,7 @@ def _accuracy(analysis: Analysis) -> TextTable:
             f"{arm.participants:,}",
             f"{arm.decisions:,}",
             number(arm.accuracy, ".4f"),
-            interval(accuracy_interval(arm)),
+            interval(arm.accuracy_interval),
             number(arm.always_no),
         )
         for name, arm in _with_total(analysis)
