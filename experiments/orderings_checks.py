@@ -15,8 +15,8 @@ from unanchor.ordering.registry import NAMES, SHIPPED, build_ordering, model_fil
 from unanchor.simulation.power import estimate_power
 from unanchor.simulation.reference import REFERENCE
 from unanchor.simulation.simulate import simulate_study
-from unanchor.study.build import build_snapshot
 from unanchor.study.folder import DEFAULT_EXAMPLE, EXAMPLES, open_folder
+from unanchor.tasks.build import build_snapshot
 from unanchor.training.held_out import compare_held_out
 from unanchor.training.rater_fit import fit_best, one_thread
 

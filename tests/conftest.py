@@ -116,11 +116,12 @@ def site(cleanup):
     """Serve a study in this process: an httpx client, with `.store` and `.folder`."""
     from unanchor.store.study_store import open_store
     from unanchor.study.folder import open_folder
+    from unanchor.tasks.publishing import publish
     from unanchor.web.app import create_app
 
     def site(folder):
         store = cleanup.enter_context(open_store(folder, create=True))
-        store.publish(open_folder(folder))
+        publish(store, open_folder(folder))
         app = create_app(folder)
         cleanup.callback(app.extensions["store"].close)
         client = httpx.Client(transport=httpx.WSGITransport(app), base_url="http://127.0.0.1")

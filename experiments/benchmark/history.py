@@ -14,6 +14,7 @@ from unanchor.study.assignment import draw_block
 from unanchor.study.folder import open_folder
 from unanchor.study.keep_out import hash_id
 from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.publishing import publish
 
 _COLUMNS = (
     "participant_id, position, kind, item, version, probability, shown_at, answered_at, decision, "
@@ -26,7 +27,7 @@ def fill(site: Site, people: int) -> None:
     """Publish the study and store so many finishers; a multiple of the number of conditions."""
     with Store(site.url) as store:
         store.migrate()
-        snapshot = store.publish(open_folder(site.folder))
+        snapshot = publish(store, open_folder(site.folder))
         id_key = store.study().id_key
         rows = list(_finishers(snapshot, id_key, people))
         with store.exclusive() as connection:

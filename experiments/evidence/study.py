@@ -21,11 +21,12 @@ from unanchor.evidence.fitting import fit_reader
 from unanchor.evidence.reader import MAX_POSITIONS, Reader
 from unanchor.experiments.evidence.output import print_table
 from unanchor.plotting import save_figure
-from unanchor.study.build import build_snapshot
 from unanchor.study.folder import EXAMPLES, open_folder
 from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.build import build_snapshot
 from unanchor.tasks.evidence.weights import review_llrs, train_weights
 from unanchor.tasks.interface import Done
+from unanchor.tasks.registry import task_of
 
 PLANTED = {
     "Anchoring": Reader.anchoring(MAX_POSITIONS, 0.7),
@@ -40,7 +41,7 @@ def simulate(
     snapshot: Snapshot, reader: Reader, conditions: tuple[str, ...], each: int, seed: int
 ) -> pd.DataFrame:
     """The log of `each` readers per condition, who take the steps that participants would."""
-    rng, task, llrs = np.random.default_rng(seed), snapshot.task, review_llrs(snapshot)
+    rng, task, llrs = np.random.default_rng(seed), task_of(snapshot), review_llrs(snapshot)
     rows = []
     for block in range(each):
         listed = task.draw_list(rng)

@@ -8,8 +8,8 @@ from tests.visitor import Visitor
 from unanchor.evidence.conditions import CONDITIONS
 from unanchor.evidence.reader import Reader
 from unanchor.experiments.evidence.study import simulate
-from unanchor.study.build import build_snapshot
 from unanchor.study.folder import open_folder
+from unanchor.tasks.build import build_snapshot
 
 PLANTED = Reader((1.0, 0.5, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2), confirmation=0.5)
 

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from unanchor.evidence.conditions import CONDITIONS
-from unanchor.study.build import build_snapshot
 from unanchor.study.folder import open_folder
+from unanchor.tasks.build import build_snapshot
 from unanchor.tasks.evidence.weights import review_llrs
 from unanchor.tasks.interface import Done
+from unanchor.tasks.registry import make_task, task_of
 
 ITEMS = {"file": "reviews.csv", "id": "item", "truth": "rating", "positive_from": 4}
 
@@ -25,8 +26,8 @@ def walk(task, condition, listed, seed):
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_each_product_is_read_without_repeats_and_then_decided(products, condition):
     snapshot = build_snapshot(open_folder(products()))
-    listed = snapshot.task.draw_list(np.random.default_rng(0))
-    steps, reads = walk(snapshot.task, condition, listed, 1), 8 if condition == "all" else 3
+    listed = task_of(snapshot).draw_list(np.random.default_rng(0))
+    steps, reads = walk(task_of(snapshot), condition, listed, 1), 8 if condition == "all" else 3
     assert len(set(listed)) == 5
     assert [step.kind for step in steps] == (["read"] * reads + ["decide"]) * 5
     assert len({step.item for step in steps}) == len(steps)
@@ -37,9 +38,11 @@ def test_each_product_is_read_without_repeats_and_then_decided(products, conditi
     chances = [1, 1, 1] if condition == "selected" else [1 / 8, 1 / 7, 1 / 6]
     assert [step.probability for step in steps[:3]] == chances
 
-    another_process = type(snapshot).from_bytes(snapshot.fingerprint, snapshot.to_bytes()).task
+    another_process = make_task(
+        type(snapshot).from_bytes(snapshot.fingerprint, snapshot.to_bytes())
+    )
     assert walk(another_process, condition, listed, 1) == steps
-    assert (walk(snapshot.task, condition, listed, 2) == steps) == (condition == "selected")
+    assert (walk(task_of(snapshot), condition, listed, 2) == steps) == (condition == "selected")
 
 
 def test_the_selection_is_the_best_for_the_given_weights_once_the_prior_is_removed(products):
@@ -61,7 +64,7 @@ def test_the_selection_is_the_best_for_the_given_weights_once_the_prior_is_remov
             permutations(reviews, 2),
             key=lambda pair: abs(counted[pair[0]] + 0.3 * counted[pair[1]] - target),
         )
-        assert snapshot.task.selection(product) == list(best)
+        assert task_of(snapshot).selection(product) == list(best)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ from jinja2 import FileSystemBytecodeCache
 from tests.recruitment.rehearsal import Rehearsal, Sandbox, ThreadedServer
 from tests.servers import free_port
 from unanchor.store.study_store import open_store
-from unanchor.study.build import build_snapshot
 from unanchor.study.folder import open_folder
+from unanchor.tasks.build import build_snapshot
+from unanchor.tasks.publishing import publish
 from unanchor.web.app import create_app
 
 TERMS = {"reward": "1.50", "minutes": 8, "budget": "100.00"}
@@ -41,7 +42,7 @@ def build_each_design_once(monkeypatch):
         key = repr(sorted(folder.sources().items()))
         return BUILT.get(key) or BUILT.setdefault(key, build_snapshot(folder))
 
-    monkeypatch.setattr("unanchor.study.build.build_snapshot", build)
+    monkeypatch.setattr("unanchor.tasks.build.build_snapshot", build)
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def study_on(make_study, sandbox, run, cleanup, compiled):
         folder = make_study(name, recruitment=recruitment, **keys)
         (folder / "consent.md").write_text("You may stop at any time.")
         store = cleanup.enter_context(open_store(folder, create=True))
-        store.publish(open_folder(folder))
+        publish(store, open_folder(folder))
         server.app = create_app(folder)
         server.app.jinja_env.bytecode_cache = compiled
         cleanup.callback(server.app.extensions["store"].close)

@@ -17,7 +17,7 @@ PROCESSES.set_forkserver_preload(
         "boto3",
         "pytest",
         "unanchor.recruitment.paying",
-        "unanchor.study.build",
+        "unanchor.tasks.build",
         "psycopg",
         "filelock",
         "httpcore",

@@ -10,8 +10,8 @@ from unanchor.simulation.power import Point, estimate_power, fit_curve
 from unanchor.simulation.power_pool import Pool
 from unanchor.simulation.reference import REFERENCE
 from unanchor.simulation.simulate import simulate_study
-from unanchor.study.build import build_snapshot
 from unanchor.study.folder import open_folder
+from unanchor.tasks.build import build_snapshot
 
 LAST = """
 class Last:

@@ -20,6 +20,7 @@ from unanchor.store.database import URL_VARIABLE
 from unanchor.store.ledger import payments
 from unanchor.store.study_store import open_store
 from unanchor.study.folder import open_folder
+from unanchor.tasks.publishing import publish
 
 RELEASES = sorted((Path(__file__).parents[1] / "fixtures").glob("[0-9]*"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -36,7 +37,7 @@ def test_the_migrations_build_exactly_the_tables_that_the_code_declares(backend,
 def test_a_database_from_a_newer_release_is_refused_untouched(backend, make_study, run, tmp_path):
     folder, out = make_study(), tmp_path / "out"
     with open_store(folder, create=True) as store:
-        store.publish(open_folder(folder))
+        publish(store, open_folder(folder))
         with store.write() as connection:
             connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
 

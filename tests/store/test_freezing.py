@@ -5,6 +5,7 @@ from unanchor.errors import UnanchorError
 from unanchor.store.study_store import open_store
 from unanchor.study import build, wording
 from unanchor.study.folder import open_folder
+from unanchor.tasks.publishing import publish
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -19,7 +20,7 @@ def frozen(site, make_study):
 def test_a_draft_can_be_edited_and_a_trial_keeps_the_version_it_began_with(site, make_study):
     client = site(make_study())
     trial = Visitor(client, trial=client.store.study().trial_key).begin()
-    client.store.publish(open_folder(make_study(question="Another question?")))
+    publish(client.store, open_folder(make_study(question="Another question?")))
     assert "Would you like it?" in trial.answer().page.html
     assert "Another question?" in Visitor(client, "ann").begin().page.html
 
@@ -28,7 +29,7 @@ def test_consent_to_a_text_that_has_since_changed_is_asked_again(site, make_stud
     client = site(make_study())
     visitor = Visitor(client, "ann")
     (client.folder / "consent.md").write_text("New terms")
-    client.store.publish(open_folder(client.folder))
+    publish(client.store, open_folder(client.folder))
     assert "New terms" in visitor.post(consent="yes").page.html
     assert visitor.post(consent="yes").page.step == "instructions"
 
@@ -46,7 +47,7 @@ def test_edits_after_the_first_consent_are_named_with_the_way_forward(frozen, ma
 
 def test_the_target_can_rise_but_not_fall(frozen, make_study):
     for participants in (20, 4):
-        frozen.store.publish(open_folder(make_study(participants=participants)))
+        publish(frozen.store, open_folder(make_study(participants=participants)))
         assert frozen.store.study().target == 20
 
 

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unanchor.study.assignment import draw_block
-from unanchor.study.build import build_snapshot
 from unanchor.study.folder import open_folder
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
 from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.build import build_snapshot
 from unanchor.tasks.interface import Done
 from unanchor.tasks.sequence.task import SequenceTask
 

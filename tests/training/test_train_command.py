@@ -8,8 +8,8 @@ from unanchor.analysis.log import read_log
 from unanchor.errors import UnanchorError
 from unanchor.simulation.reference import REFERENCE
 from unanchor.simulation.simulate import simulate_study
-from unanchor.study.build import build_snapshot
 from unanchor.study.folder import open_folder
+from unanchor.tasks.build import build_snapshot
 from unanchor.training.pilot_scores import pilot_for
 
 QUICK = {"effort": 0.005}

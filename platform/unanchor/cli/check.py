@@ -10,7 +10,7 @@ from unanchor.cli.console import out, study_argument
 def command(folder: Path) -> None:
     """Report every problem in a study folder, or describe the study if there is none."""
     from unanchor.store.study_store import frozen_snapshot
-    from unanchor.study.build import check_folder
+    from unanchor.tasks.build import check_folder
 
     study, snapshot = check_folder(folder, frozen_snapshot)
     settings = study.settings

@@ -70,8 +70,8 @@ def read_pilot(path: Path, snapshot: "Snapshot", log_reader: LogReader) -> "Pilo
 
 def open_for_simulation(path: Path) -> tuple["StudyFolder", "Snapshot"]:
     from unanchor.store.study_store import frozen_snapshot
-    from unanchor.study.build import build_snapshot
     from unanchor.study.folder import open_folder
+    from unanchor.tasks.build import build_snapshot
 
     study = open_folder(path)
     if study.settings.task == "evidence":

@@ -44,13 +44,14 @@ def serve(
     from unanchor.errors import UnanchorError
     from unanchor.store.study_store import open_store
     from unanchor.study.folder import open_folder
+    from unanchor.tasks.publishing import publish
     from unanchor.web.server import base_url, claim_address, serve_wsgi, when_listening
 
     host, port = claim_address(host, port)
     study_folder = None if as_frozen else open_folder(folder)
     with open_store(folder, create=not as_frozen) as store:
         if study_folder:
-            store.publish(study_folder)
+            publish(store, study_folder)
         elif not store.study().frozen_at:
             raise UnanchorError(f"{folder}: the study is not frozen. Serve it without --as-frozen.")
         when_listening(host, port, partial(when_ready, base_url(host, port), store))

@@ -32,6 +32,7 @@ from unanchor.store.workers import read_workers
 from unanchor.study.folder import open_folder
 from unanchor.study.keep_out import hash_id
 from unanchor.study.settings.recruitment import BaseAddress, RecruitmentSettings
+from unanchor.tasks.publishing import publish
 
 
 def plan_launch(
@@ -81,7 +82,7 @@ def _plan_launch(
     if sandbox and to == "link":
         raise UnanchorError("Links need no sandbox: the trial link from `serve` rehearses them.")
     store, folder = campaign.store, open_folder(campaign.path)
-    snapshot = store.publish(folder)
+    snapshot = publish(store, folder)
     mode: Mode = "sandbox" if sandbox else "live"
     campaign, terms = replace(campaign, mode=mode), folder.settings.recruitment
     if public_url:

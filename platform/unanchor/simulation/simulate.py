@@ -15,6 +15,7 @@ from unanchor.simulation.crowds import Crowd, Items
 from unanchor.simulation.reference import REFERENCE
 from unanchor.simulation.sessions import run_sessions
 from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.registry import task_of
 
 MOST_DECISIONS = 5_000_000
 CELLS_PER_BATCH = 20_000
@@ -29,7 +30,7 @@ def perceived_items(snapshot: Snapshot, crowd: Crowd) -> Items:
 
 def draw_lists(snapshot: Snapshot, count: int, rng: np.random.Generator) -> list[list[int]]:
     rows = {item.id: row for row, item in enumerate(snapshot.items)}
-    return [[rows[item] for item in snapshot.task.draw_list(rng)] for _ in range(count)]
+    return [[rows[item] for item in task_of(snapshot).draw_list(rng)] for _ in range(count)]
 
 
 def simulate_blocks(

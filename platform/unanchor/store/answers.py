@@ -13,6 +13,7 @@ from unanchor.store.schema import participants, presentations
 from unanchor.store.study_store import Store
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.interface import Done, Step
+from unanchor.tasks.registry import task_of
 
 _REMEMBERED = 5000
 
@@ -98,7 +99,7 @@ class Answers:
         writes = {}
         for index, (snapshot, who, done, answer) in enumerate(jobs):
             try:
-                step = snapshot.task.next_step(who.condition, who.listed, done, who.seed)
+                step = task_of(snapshot).next_step(who.condition, who.listed, done, who.seed)
             except Exception as error:  # a study's own ordering may fail for one person
                 outcomes.append(error)
             else:

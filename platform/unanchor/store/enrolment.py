@@ -14,6 +14,7 @@ from unanchor.store.schema import Mode, participants
 from unanchor.store.study_store import Store, Study, freeze, read_study
 from unanchor.study.keep_out import hash_id
 from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.registry import task_of
 
 # No letters that look like digits, and no digits alone for a spreadsheet to turn into a number.
 _CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
@@ -87,7 +88,7 @@ def enrol(
                 "place": place.number,
                 "block": place.block,
                 "listed": place.listed,
-                "steps": snapshot.task.count_steps(place.condition, place.listed),
+                "steps": task_of(snapshot).count_steps(place.condition, place.listed),
                 "ended_at": None,
             }
         else:
@@ -131,7 +132,7 @@ def _assign(
 ) -> Place:
     if arrival.condition:
         return Place(
-            None, None, arrival.condition, snapshot.task.draw_list(np.random.default_rng(seed))
+            None, None, arrival.condition, task_of(snapshot).draw_list(np.random.default_rng(seed))
         )
     if not (place := find_place(connection, snapshot, arrival.mode, _place_limit(study, arrival))):
         raise Refusal("full")

@@ -16,6 +16,7 @@ from unanchor.store.study_store import Store
 from unanchor.study.forms import Reply
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.interface import Done, Step
+from unanchor.tasks.registry import task_of
 
 
 class Progress(NamedTuple):
@@ -82,7 +83,7 @@ def _start_task(
     connection: Connection, snapshot: Snapshot, who: Participant, **values: Any
 ) -> bool:
     if moved := move(connection, who, "task", **values):
-        first = snapshot.task.next_step(who.condition, who.listed, (), who.seed)
+        first = task_of(snapshot).next_step(who.condition, who.listed, (), who.seed)
         connection.execute(PRESENT, presentation(who, 1, first, time.time()))
     return moved
 

@@ -119,13 +119,8 @@ class Store(Database):
             )
         return snapshot
 
-    def publish(self, folder: StudyFolder) -> Snapshot:
-        """Bring the database up to date with the folder, as far as freezing allows."""
-        snapshot = self.frozen_snapshot(folder)
-        if not snapshot:
-            from unanchor.study.build import build_snapshot  # pandas, and often scikit-learn
-
-            snapshot = build_snapshot(folder)
+    def save(self, folder: StudyFolder, snapshot: Snapshot) -> None:
+        """Make this the snapshot that newcomers get, with the folder's other settings."""
         values = {
             "fingerprint": snapshot.fingerprint,
             "target": folder.settings.participants,
@@ -151,7 +146,6 @@ class Store(Database):
             _drop_unused_snapshots(connection)
         self._snapshots[snapshot.fingerprint] = snapshot
         self._keep_out = None
-        return snapshot
 
 
 def _keep_snapshot(connection: Connection, snapshot: Snapshot) -> None:

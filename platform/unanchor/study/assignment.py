@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.registry import task_of
 
 
 class Block(NamedTuple):
@@ -17,4 +18,4 @@ def draw_block(snapshot: Snapshot, number: int) -> Block:
     rng = np.random.default_rng((snapshot.seed, number))
     conditions = snapshot.settings.conditions
     shuffled = [conditions[index] for index in rng.permutation(len(conditions))]
-    return Block(shuffled, snapshot.task.draw_list(rng))
+    return Block(shuffled, task_of(snapshot).draw_list(rng))

@@ -6,16 +6,13 @@ import json
 import zipfile
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from pydantic import BaseModel
 
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
 from unanchor.study.wording import WORDING
-
-if TYPE_CHECKING:
-    from unanchor.tasks.interface import Task
 
 
 class _Document(BaseModel):
@@ -97,14 +94,3 @@ class Snapshot:
     @cached_property
     def items_by_id(self) -> dict[str, Item]:
         return {item.id: item for item in self.items}
-
-    @cached_property
-    def task(self) -> "Task":
-        # Imported here so that commands which only read a study start without numpy.
-        from unanchor.tasks.evidence.task import EvidenceTask
-        from unanchor.tasks.evidence.weights import review_llrs
-        from unanchor.tasks.sequence.task import SequenceTask
-
-        if self.settings.task == "evidence":
-            return EvidenceTask(self.settings, self.items, review_llrs(self), self.models)
-        return SequenceTask(self.settings, self.items, self.scores, self.models)

@@ -13,9 +13,10 @@ import numpy as np
 from unanchor.errors import UnanchorError
 from unanchor.ordering.registry import LEARNED
 from unanchor.progress import Progress, quietly
-from unanchor.study.build import build_snapshot
 from unanchor.study.folder import SETTINGS_FILE, StudyFolder
 from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.build import build_snapshot
+from unanchor.tasks.registry import task_of
 
 if TYPE_CHECKING:
     from unanchor.training.orderings import Training
@@ -56,7 +57,7 @@ def train_study(
 
     rng, settings = np.random.default_rng(seed), folder.settings
     lists = [
-        np.array([snapshot.scores[item] for item in snapshot.task.draw_list(rng)])
+        np.array([snapshot.scores[item] for item in task_of(snapshot).draw_list(rng)])
         for _ in range(EXAMPLE_LISTS)
     ]
     return train_orderings(

@@ -17,7 +17,7 @@ _ALLOW_NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
 
 
 def create_app(path: Path) -> Flask:
-    """The application for the study that `Store.publish` has put in this folder's database."""
+    """The application for the study that `publish` has put in this folder's database."""
     app = Flask(
         "unanchor",
         template_folder=str(files("unanchor.templates")),

@@ -20,6 +20,7 @@ from unanchor.study.forms import quiz_questions
 from unanchor.study.settings.questions import MAX_TEXT_ANSWER
 from unanchor.study.snapshot import Snapshot
 from unanchor.study.wording import fill
+from unanchor.tasks.registry import task_of
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
@@ -90,7 +91,7 @@ class Pages:
         # Kept at hand so that a message can be worded while the database is down.
         self._latest = self.content(store.study().fingerprint)
         # Made now, or a launch's first arrivals would each make them at once.
-        self._latest.snapshot.task  # noqa: B018
+        task_of(self._latest.snapshot)
         for name in environment.list_templates(filter_func=lambda name: "participant/" in name):
             environment.get_template(name)
 
