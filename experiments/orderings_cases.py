@@ -10,8 +10,10 @@ import pandas as pd
 
 from unanchor.analysis.log import read_log
 from unanchor.arrays import Integers
+from unanchor.ordering.heuristic import Heuristic
 from unanchor.ordering.interface import Ordering
-from unanchor.ordering.registry import LEARNED, RULES, SHIPPED, build_ordering, model_files
+from unanchor.ordering.registry import LEARNED, SHIPPED, build_ordering, model_files
+from unanchor.ordering.unresponsive import RandomOrder
 from unanchor.scoring.calibration import calibrate
 from unanchor.scoring.crossfit import cross_fit_scores
 from unanchor.simulation.crowds import Crowd, Items
@@ -54,7 +56,7 @@ def fresh_lists(crowd: InventedCrowd) -> Lists:
 
 def simulated_pilot(crowd: Crowd, lists: Lists, rng: np.random.Generator) -> Pilot:
     items, listed = lists(PILOT_RATERS, PILOT_LENGTH, rng)
-    sessions = run_sessions(RULES["random"](), crowd.recruit(PILOT_RATERS, rng), items, listed, rng)
+    sessions = run_sessions(RandomOrder(), crowd.recruit(PILOT_RATERS, rng), items, listed, rng)
     return Pilot.from_frame(sessions.log(items))
 
 
@@ -101,7 +103,7 @@ def real_case(data: Path) -> Case:
 def run_case(case: Case, seed: int, raters: int, effort: float) -> Run:
     """Each seed has its own pilot, training and judges. All orderings meet the same judges."""
     entropy = [seed, *f"{case.name}, {case.population}".encode()]
-    orderings: dict[str, Ordering] = {name: RULES[name]() for name in ("random", "heuristic")}
+    orderings: dict[str, Ordering] = {"random": RandomOrder(), "heuristic": Heuristic()}
     about: dict[str, Any] = {"case": case.name, "population": case.population, "seed": seed}
     if case.uses_shipped:
         files = model_files(LEARNED, SHIPPED).files

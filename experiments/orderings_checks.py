@@ -11,7 +11,7 @@ import numpy as np
 
 from unanchor.experiments.orderings_cases import fresh_lists, simulated_pilot
 from unanchor.ordering.interface import History, step_rng
-from unanchor.ordering.registry import NAMES, SHIPPED, build_ordering, model_files
+from unanchor.ordering.registry import ORDERINGS, SHIPPED, build_ordering, model_files
 from unanchor.simulation.power import estimate_power
 from unanchor.simulation.reference import REFERENCE
 from unanchor.simulation.simulate import simulate_study
@@ -73,8 +73,8 @@ def power(studies: int) -> None:
 @main.command()
 def speed() -> None:
     """Microseconds of processor time for a live choice, along lists of 50 and 500 items."""
-    files, rng = model_files(NAMES, SHIPPED).files, np.random.default_rng(0)
-    for name in NAMES:
+    files, rng = model_files(ORDERINGS, SHIPPED).files, np.random.default_rng(0)
+    for name in ORDERINGS:
         ordering, results = build_ordering(name, files), []
         for length in (50, 500):
             scores, answers = (

@@ -8,10 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from unanchor.ordering import registry
 from unanchor.ordering.contract import contract_problems
 from unanchor.ordering.interface import History, step_rng
-from unanchor.ordering.registry import LEARNED, NAMES, SHIPPED, build_ordering, model_files
+from unanchor.ordering.registry import LEARNED, SHIPPED, build_ordering, model_files
 
+NAMES = list(registry.ORDERINGS)
 ORDERINGS = {name: build_ordering(name, model_files([name], SHIPPED).files) for name in NAMES}
 SCORES = st.floats(-1000, 1000)
 every_ordering = pytest.mark.parametrize("name", NAMES)
@@ -97,3 +99,15 @@ def test_serving_loads_no_heavy_library_and_not_the_reference_raters():
     script = "import sys, unanchor.ordering.registry; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"torch", "pandas", "sklearn", "scipy", "unanchor.training"} & set(loaded)
+
+
+@every_ordering
+def test_an_ordering_needs_what_it_declares(name):
+    def chances(decision, scores):
+        ordering, answered = ORDERINGS[name], np.full((1, 4), float(decision))
+        state = ordering.observe(ordering.start(1), np.zeros((1, 4)), answered)
+        return ordering.probabilities(state, np.array([scores], float)).tolist()
+
+    declared, scores = registry.ordering_type(name), np.linspace(-4, 4, 9)
+    assert declared.adaptive == (chances(0, scores) != chances(1, scores))
+    assert declared.needs_scores == (chances(0, scores) != chances(0, np.zeros(9)))

@@ -98,8 +98,9 @@ def _take_part(folder: Path, url: str, crowd: "Crowd", participants: int, seed: 
 
 def _print_table(table: "pd.DataFrame") -> None:
     from unanchor.analysis.wording import TextTable
+    from unanchor.ordering.registry import BASELINE
 
-    baseline = table["error"].get("random")
+    baseline = table["error"].get(BASELINE)
     summary = TextTable(
         f"What to expect, from the same {table['raters'].iloc[0]:,} raters in every condition",
         ["Condition", "Order-induced error", "Cut against random", "Accuracy"],
@@ -107,7 +108,7 @@ def _print_table(table: "pd.DataFrame") -> None:
             [
                 str(name),
                 f"{row['error']:.4f}",
-                f"{1 - row['error'] / baseline:.0%}" if baseline and name != "random" else "-",
+                f"{1 - row['error'] / baseline:.0%}" if baseline and name != BASELINE else "-",
                 f"{row['accuracy']:.3f}" if table["accuracy"].notna().all() else "-",
             ]
             for name, row in table.iterrows()

@@ -1,7 +1,7 @@
-"""From a condition's name to its ordering, and to the files that ordering needs."""
+"""The table of orderings, and the way from a name to its ordering and the files it needs."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 
 from unanchor.errors import UnanchorError
 from unanchor.ordering.actor_critic import ActorCritic
+from unanchor.ordering.batch import BatchOrdering
 from unanchor.ordering.contract import contract_problems
 from unanchor.ordering.custom import CustomOrdering, is_custom, source_file
 from unanchor.ordering.dqn import Dqn
@@ -20,13 +21,54 @@ from unanchor.ordering.planner import Planner
 from unanchor.ordering.unresponsive import FixedOrder, RandomOrder
 from unanchor.spelling import suggestion
 
-RULES: dict[str, Callable[[], Ordering]] = {
-    "random": RandomOrder,
-    "fixed": FixedOrder,
-    "heuristic": Heuristic,
+DECISIONS = frozenset({"decision"})
+ANY_ANSWER = frozenset({"decision", "rating", "choice"})
+
+
+@dataclass(frozen=True)
+class OrderingType:
+    """What the rest of the program may know about an ordering."""
+
+    rule: type[BatchOrdering[Any]] | None
+    """None for a study's own class. A `LearnedOrdering` needs weights, and can be trained."""
+    description: str
+    needs_scores: bool = True
+    answers: frozenset[str] = DECISIONS
+    """The kinds of answer that it accepts, named as the log's column is."""
+    adaptive: bool = True
+    """Whether its choices can depend on the person's answers."""
+
+
+ORDERINGS = {
+    "random": OrderingType(
+        RandomOrder,
+        "The baseline: a random order.",
+        needs_scores=False,
+        answers=ANY_ANSWER,
+        adaptive=False,
+    ),
+    "fixed": OrderingType(
+        FixedOrder,
+        "The order of the items file.",
+        needs_scores=False,
+        answers=ANY_ANSWER,
+        adaptive=False,
+    ),
+    "heuristic": OrderingType(
+        Heuristic, "The highest score after a no, and the lowest after a yes."
+    ),
+    "dqn": OrderingType(Dqn, "An order learned by a deep Q-network."),
+    "ac": OrderingType(ActorCritic, "An order learned by an actor-critic."),
+    "planner": OrderingType(Planner, "Looks ahead, and adapts to the person as they answer."),
 }
-LEARNED: dict[str, type[LearnedOrdering]] = {"dqn": Dqn, "ac": ActorCritic, "planner": Planner}
-NAMES = (*RULES, *LEARNED)
+CUSTOM = OrderingType(None, "Your own ordering.", needs_scores=False)
+LEARNED: dict[str, type[LearnedOrdering]] = {
+    name: entry.rule
+    for name, entry in ORDERINGS.items()
+    if entry.rule and issubclass(entry.rule, LearnedOrdering)
+}
+BASELINE = "random"
+"""The ordering that the others are compared with."""
 SHIPPED = Path(__file__).with_name("shipped")
 
 
@@ -39,10 +81,16 @@ class ModelFiles:
     """Where each condition's weights came from, for the export."""
 
 
+def ordering_type(name: str) -> OrderingType:
+    if is_custom(name):
+        return CUSTOM
+    if name not in ORDERINGS:
+        raise UnanchorError(f'There is no ordering called "{name}". {suggestion(name, ORDERINGS)}')
+    return ORDERINGS[name]
+
+
 def condition_problems(name: str, root: Path) -> list[str]:
     """Why `name` cannot serve as a condition of the study in `root`."""
-    if name not in NAMES and not is_custom(name):
-        return [f'There is no ordering called "{name}". {suggestion(name, NAMES)}']
     try:
         ordering = build_ordering(name, model_files([name], root).files)
         broken = contract_problems(ordering) if is_custom(name) else []
@@ -102,8 +150,7 @@ def _read_model(name: str, path: Path) -> tuple[bytes, dict[str, Any]]:
 
 
 def build_ordering(name: str, files: Mapping[str, bytes]) -> Ordering:
-    if name in RULES:
-        return RULES[name]()
     if name in LEARNED:
         return LEARNED[name].from_bytes(files[f"{name}.safetensors"])
-    return CustomOrdering(name, files[name])
+    rule = ordering_type(name).rule
+    return rule() if rule else CustomOrdering(name, files[name])

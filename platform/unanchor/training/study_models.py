@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from unanchor.errors import UnanchorError
-from unanchor.ordering.registry import LEARNED
+from unanchor.ordering.registry import BASELINE, LEARNED
 from unanchor.progress import Progress, quietly
 from unanchor.study.folder import SETTINGS_FILE, StudyFolder
 from unanchor.study.snapshot import Snapshot
@@ -40,7 +40,7 @@ def snapshot_to_train_on(folder: StudyFolder) -> Snapshot:
     settings = folder.settings
     if settings.task == "evidence":
         return build_snapshot(folder)
-    plain = settings.model_copy(update={"conditions": ["random"]})
+    plain = settings.model_copy(update={"conditions": [BASELINE]})
     snapshot = build_snapshot(replace(folder, settings=plain))
     if snapshot.provenance["scorer"]["kind"] == "none" and LEARNED.keys() & settings.conditions:
         raise UnanchorError(
