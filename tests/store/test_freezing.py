@@ -3,8 +3,9 @@ import pytest
 from tests.visitor import Visitor
 from unanchor.errors import UnanchorError
 from unanchor.store.study_store import open_store
-from unanchor.study import build, wording
+from unanchor.study import wording
 from unanchor.study.folder import open_folder
+from unanchor.tasks import build
 from unanchor.tasks.publishing import publish
 
 pytestmark = pytest.mark.usefixtures("backend")
