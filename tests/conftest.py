@@ -1,10 +1,13 @@
 import csv
+import gc
 import os
 import shutil
 from contextlib import ExitStack
+from functools import partialmethod
 from pathlib import Path
 
 import httpx
+import jinja2
 import pytest
 import tomlkit
 from click.testing import CliRunner
@@ -37,6 +40,20 @@ def pytest_runtest_makereport():
 def pytest_itemcollected(item):
     if "data_dir" in item.fixturenames:
         item.add_marker("real_data")
+
+
+def pytest_collection_finish():
+    """Every library is loaded by now, and each full collection of garbage would walk them all."""
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compile_templates_once(tmp_path_factory):
+    cache = jinja2.FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+    with pytest.MonkeyPatch.context() as patch:
+        caching = partialmethod(jinja2.Environment.__init__, bytecode_cache=cache)
+        patch.setattr(jinja2.Environment, "__init__", caching)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -23,6 +23,9 @@ id = "item"
 show = ["summary", "text"]
 truth = "rating"
 positive_from = 4
+
+[training]
+effort = 0.1
 """
 
 
