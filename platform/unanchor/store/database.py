@@ -17,6 +17,15 @@ from sqlalchemy.exc import (
 from unanchor.errors import UnanchorError
 from unanchor.store import migrations
 
+__all__ = [
+    "CONNECTIONS",
+    "URL_VARIABLE",
+    "Connection",
+    "Database",
+    "DatabaseUnavailable",
+    "parse_url",
+]
+
 URL_VARIABLE = "UNANCHOR_DATABASE_URL"
 CONNECTIONS = 16
 _STUDY_LOCK = 0x756E616E63686F72
