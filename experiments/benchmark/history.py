@@ -8,9 +8,9 @@ import numpy as np
 from sqlalchemy import Connection, insert
 
 from unanchor.experiments.harness.site import Site
+from unanchor.flow.assignment import draw_block
 from unanchor.store import schema
 from unanchor.store.study_store import Store, freeze
-from unanchor.study.assignment import draw_block
 from unanchor.study.folder import open_folder
 from unanchor.study.keep_out import hash_id
 from unanchor.study.snapshot import Snapshot

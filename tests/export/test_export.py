@@ -9,10 +9,11 @@ import pytest
 from sqlalchemy import select, update
 
 from tests.visitor import Visitor
+from unanchor.flow import stages
 from unanchor.recruitment.arrivals import trial_query
 from unanchor.results import log
 from unanchor.results.log import open_results, study_log, study_participants
-from unanchor.store import progress, schema
+from unanchor.store import schema
 from unanchor.tables.read import read_table
 
 AWKWARD = '=HYPERLINK("http://example.org"), "so"; so\nnaïve 好 👍'
@@ -181,7 +182,7 @@ def test_retracted_answers_and_refusals_are_left_out(make_study, site):
     Visitor(client, "declines").post(consent="no")
     with client.store.read() as connection:
         token = connection.scalar(select(schema.participants.c.token).filter_by(worker_id="leaves"))
-    progress.withdraw(client.store, token, retract=True)
+    stages.withdraw(client.store, token, retract=True)
 
     with open_results(client.folder) as results:
         tables = {name: table.whole() for name, table in results.tables().items()}

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unanchor.study.assignment import draw_block
+from unanchor.flow.assignment import draw_block
 from unanchor.study.folder import open_folder
 from unanchor.study.item import Item
 from unanchor.study.settings import Design

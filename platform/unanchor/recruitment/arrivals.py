@@ -4,13 +4,13 @@ import hmac
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
+from unanchor.flow.enrolment import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import ArrivalCheck, HandBack
 from unanchor.recruitment.providers.link import arrival as link
 from unanchor.recruitment.providers.mturk import client as mturk
 from unanchor.recruitment.providers.mturk.arrival import PREVIEW, MTurkArrivalCheck
 from unanchor.recruitment.providers.prolific import client as prolific
 from unanchor.recruitment.providers.prolific.arrival import ProlificArrivalCheck
-from unanchor.store.enrolment import Arrival, Refusal
 from unanchor.store.launches import read_launches
 from unanchor.store.participants import Participant
 from unanchor.store.schema import Mode

@@ -9,7 +9,6 @@ from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
 from unanchor.store.schema import WORKING, Mode, participants, places, presentations
 from unanchor.store.study_store import Study
-from unanchor.study.assignment import draw_block
 from unanchor.study.snapshot import Snapshot
 
 Status = Literal["finished", "working", "left", "screened_out", "withdrawn", "declined"]
@@ -77,15 +76,6 @@ class Overview:
         return sum(arm.filled for arm in self.arms)
 
 
-def _wanted(snapshot: Snapshot, target: int) -> Counter[str]:
-    conditions = snapshot.settings.conditions
-    blocks, rest = divmod(target, len(conditions))
-    wanted = Counter(dict.fromkeys(conditions, blocks))
-    if rest:
-        wanted.update(draw_block(snapshot, blocks).conditions[:rest])
-    return wanted
-
-
 def filled_places(connection: Connection, study: Study, mode: Mode) -> Counter[str]:
     """By condition."""
     settled = select(places.c.condition, func.count()).where(
@@ -105,8 +95,9 @@ def _median_minutes(connection: Connection, mode: Mode, finished: int) -> float 
 
 
 def read_overview(
-    connection: Connection, study: Study, snapshot: Snapshot, mode: Mode, target: int
+    connection: Connection, study: Study, snapshot: Snapshot, mode: Mode, wanted: Counter[str]
 ) -> Overview:
+    """`wanted` is each condition's share of the target."""
     people = (
         select(
             _WHO.condition,
@@ -146,7 +137,7 @@ def read_overview(
         for name, number in zip(milestones, counts, strict=True):
             funnel[name] += number
 
-    filled, wanted = filled_places(connection, study, mode), _wanted(snapshot, target)
+    filled = filled_places(connection, study, mode)
     arms = [
         Arm(name, by_arm[name, "finished"], by_arm[name, "working"], None)
         if mode == "trial"

@@ -1,8 +1,9 @@
-"""Finding participants."""
+"""Finding, adding and updating participants."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from unanchor.store.schema import Mode, Stage, participants
 
@@ -35,6 +36,12 @@ _BY_TOKEN = select(*COLUMNS).where(participants.c.token == bindparam("token"))
 _BY_HASH = select(*COLUMNS).where(
     participants.c.mode == bindparam("mode"), participants.c.worker_hash == bindparam("hash")
 )
+_INSERT = insert(participants).returning(*COLUMNS)
+_UPDATE = update(participants).where(participants.c.id == bindparam("who"))
+_MOVE = _UPDATE.where(
+    participants.c.stage == bindparam("from_stage"),
+    participants.c.quiz_attempts == bindparam("from_attempts"),
+)
 
 
 def find_by_token(connection: Connection, token: str) -> Participant | None:
@@ -45,3 +52,31 @@ def find_by_token(connection: Connection, token: str) -> Participant | None:
 def find_by_hash(connection: Connection, mode: Mode, worker_hash: str) -> Participant | None:
     row = connection.execute(_BY_HASH, {"mode": mode, "hash": worker_hash}).first()
     return Participant(*row) if row else None
+
+
+def save_participant(
+    connection: Connection, row: Mapping[str, Any], *, replacing: Participant | None
+) -> Participant:
+    if replacing:
+        saved = connection.execute(_UPDATE.returning(*COLUMNS), {**row, "who": replacing.id})
+    else:
+        saved = connection.execute(_INSERT, row)
+    return Participant(*saved.one())
+
+
+def change_stage(
+    connection: Connection, who: Participant, stage: Stage, values: Mapping[str, Any]
+) -> bool:
+    """False if they are no longer at the stage, and the quiz attempt, that `who` holds."""
+    guard = {"who": who.id, "from_stage": who.stage, "from_attempts": who.quiz_attempts}
+    return bool(connection.execute(_MOVE, {**guard, **values, "stage": stage}).rowcount)
+
+
+def mark_retracted(connection: Connection, who: int, withdrawn_at: float) -> None:
+    connection.execute(_UPDATE, {"who": who, "retracted": True, "withdrawn_at": withdrawn_at})
+
+
+def set_submission(
+    connection: Connection, who: int, submission_id: str | None, batch_id: str | None
+) -> None:
+    connection.execute(_UPDATE, {"who": who, "submission_id": submission_id, "batch_id": batch_id})

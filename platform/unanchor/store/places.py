@@ -4,12 +4,12 @@ Anything here that writes runs inside `Store.exclusive`.
 """
 
 import time
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, exists, func, insert, select, update
 
 from unanchor.store.schema import Mode, participants, places, presentations
-from unanchor.study.assignment import draw_block
 from unanchor.study.snapshot import Snapshot
 
 UNLIMITED = 2**31 - 1
@@ -50,37 +50,30 @@ def _cohort(snapshot: Snapshot, mode: Mode) -> dict[str, Any]:
     return {"of_mode": mode, "of_study": snapshot.fingerprint}
 
 
-def _vacancy(connection: Connection, snapshot: Snapshot, mode: Mode, limit: int) -> Place | None:
+def find_vacancy(
+    connection: Connection, snapshot: Snapshot, mode: Mode, limit: int
+) -> Place | None:
+    """A free or abandoned place among the first `limit`."""
     cutoff = time.time() - snapshot.settings.timeout_minutes * 60
     values = _cohort(snapshot, mode) | {"cutoff": cutoff, "limit": limit}
     row = connection.execute(_VACANCY, values).first()
     return Place(*row) if row else None
 
 
+def count_opened(connection: Connection, snapshot: Snapshot, mode: Mode) -> int:
+    return connection.scalar(_OPENED, _cohort(snapshot, mode)) or 0
+
+
 def has_room(connection: Connection, snapshot: Snapshot, mode: Mode, limit: int) -> bool:
-    opened = connection.scalar(_OPENED, _cohort(snapshot, mode)) or 0
-    return opened < limit or _vacancy(connection, snapshot, mode, limit) is not None
+    opened = count_opened(connection, snapshot, mode)
+    return opened < limit or find_vacancy(connection, snapshot, mode, limit) is not None
 
 
-def find_place(connection: Connection, snapshot: Snapshot, mode: Mode, limit: int) -> Place | None:
-    """A free or abandoned place among the first `limit`; a new block opens only if none is."""
-    if place := _vacancy(connection, snapshot, mode, limit):
-        return place
-    opened = connection.scalar(_OPENED, _cohort(snapshot, mode)) or 0
-    if opened >= limit:
-        return None
-    number = opened // len(snapshot.settings.conditions)
-    block = draw_block(snapshot, number)
-    shared = {"mode": mode, "fingerprint": snapshot.fingerprint, "block": number}
-    connection.execute(
-        insert(places),
-        [
-            shared
-            | {"number": slot, "condition": name, "listed": block.listed, "held_since": _FREE}
-            for slot, name in enumerate(block.conditions, start=opened)
-        ],
-    )
-    return Place(opened, number, block.conditions[0], block.listed)
+def open_places(
+    connection: Connection, snapshot: Snapshot, mode: Mode, new: Iterable[Place]
+) -> None:
+    shared = {"mode": mode, "fingerprint": snapshot.fingerprint, "held_since": _FREE}
+    connection.execute(insert(places), [shared | place._asdict() for place in new])
 
 
 def hold_place(

@@ -8,10 +8,11 @@ from urllib.parse import parse_qsl
 from werkzeug import Response
 from werkzeug.utils import redirect
 
+from unanchor.flow.enrolment import Arrival, Refusal, StudyChanged, check_room, enrol, rebind
+from unanchor.flow.progress import Progress, load_progress
+from unanchor.flow.steps import Screen
 from unanchor.recruitment import arrivals
-from unanchor.store.enrolment import Arrival, Refusal, StudyChanged, check_room, enrol, rebind
 from unanchor.store.participants import Participant, find_by_hash
-from unanchor.store.progress import Progress, load_progress
 from unanchor.store.schema import WORKING
 from unanchor.store.study_store import Store
 from unanchor.study.keep_out import hash_id
@@ -83,4 +84,4 @@ def _resume(store: Store, pages: Pages, who: Participant, arrival: Arrival, owne
     assert progress
     # Anyone can type an id into the open link, so that alone does not make them the owner.
     is_proven = arrival.submission_id or arrival.mode == "trial"
-    return pages.step(progress, who.owner_key if is_proven else owner)
+    return pages.step(Screen(progress, who.owner_key if is_proven else owner))

@@ -1,7 +1,7 @@
 """Rendering the participant's pages. Nothing here is given truth, score, condition or item id."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from http import HTTPStatus
@@ -12,9 +12,9 @@ from jinja2 import Environment
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from unanchor.flow.enrolment import Arrival
+from unanchor.flow.steps import Screen
 from unanchor.recruitment import arrivals
-from unanchor.store.enrolment import Arrival
-from unanchor.store.progress import Progress
 from unanchor.store.study_store import Store
 from unanchor.study.forms import quiz_questions
 from unanchor.study.settings.questions import MAX_TEXT_ANSWER
@@ -53,14 +53,6 @@ class Page:
         length = ("Content-Length", str(len(self.body)))
         start_response(f"{self.status} {HTTPStatus(self.status).phrase}", [*self.headers, length])
         return [self.body]  # Granian sends a list in one piece, and streams anything else
-
-
-def step_name(progress: Progress) -> str:
-    """What a form calls the step that it answers."""
-    who = progress.who
-    if who.stage == "task":
-        return str(progress.position)
-    return f"quiz-{who.quiz_attempts}" if who.stage == "quiz" else who.stage
 
 
 class PageContent:
@@ -134,22 +126,15 @@ class Pages:
         hidden = {"link": link, "version": content.snapshot.consent_version, "owner": owner}
         return self._render("consent", content, arrival.recruiter, hidden=hidden)
 
-    def step(
-        self,
-        progress: Progress,
-        owner: str,
-        *,
-        notice: str | None = None,
-        typed: Mapping[str, str] | None = None,
-        mistakes: Mapping[str, str] | None = None,
-    ) -> Page:
+    def step(self, screen: Screen) -> Page:
         """The page for wherever this participant stands."""
+        progress, owner = screen.progress, screen.owner
         who = progress.who
         content = self.content(who.fingerprint)
         settings = content.snapshot.settings
         context: dict[str, Any] = {
-            "hidden": {"token": who.token, "step": step_name(progress), "owner": owner},
-            "notice": notice,
+            "hidden": {"token": who.token, "step": progress.step_name, "owner": owner},
+            "notice": screen.notice,
         }
         template: str = who.stage
         if progress.step:
@@ -171,8 +156,8 @@ class Pages:
                 "section": who.stage,
                 "questions": content.quiz if who.stage == "quiz" else settings.questionnaire,
                 "tries": who.quiz_attempts,
-                "typed": typed or {},
-                "mistakes": mistakes or {},
+                "typed": screen.typed,
+                "mistakes": screen.mistakes,
                 "max_text": MAX_TEXT_ANSWER,
             }
         elif who.stage != "instructions":

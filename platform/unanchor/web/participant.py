@@ -11,13 +11,13 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest, HTTPException, MethodNotAllowed, RequestEntityTooLarge
 from werkzeug.wsgi import get_content_length
 
-from unanchor.store.answers import Answers
+from unanchor.flow.answers import Answers
+from unanchor.flow.enrolment import Refusal
+from unanchor.flow.steps import take_step
 from unanchor.store.database import DatabaseUnavailable
-from unanchor.store.enrolment import Refusal
 from unanchor.store.study_store import Store
 from unanchor.web.joining import join
 from unanchor.web.pages import Page, Pages
-from unanchor.web.steps import take_step
 
 MAX_REQUEST_BYTES = 1024 * 1024
 _log = logging.getLogger("unanchor")
@@ -91,7 +91,7 @@ def with_task_route(app: WSGIApplication, store: Store, pages: Pages) -> WSGIApp
             if environ["REQUEST_METHOD"] != "POST":
                 raise MethodNotAllowed
             form = _read_form(environ)
-            page = take_step(store, answers, pages, form)
+            page = pages.step(take_step(store, answers, form))
         except Exception as error:
             page = _explain(pages, error, "/task", form)
         return page(environ, start_response)

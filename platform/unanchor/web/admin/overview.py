@@ -2,6 +2,7 @@
 
 from flask import Blueprint
 
+from unanchor.flow.assignment import wanted_by_condition
 from unanchor.oversight.quality import assess
 from unanchor.recruitment.arrivals import trial_query
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, hourly_rate
@@ -30,8 +31,9 @@ def overview() -> str:
     study, snapshot = dashboard.study, dashboard.snapshot
     launch, spend = accounts_of(dashboard)
     terms, target = (launch.terms, launch.target) if launch else (study.recruitment, study.target)
+    wanted = wanted_by_condition(snapshot, target)
     with dashboard.store.read() as connection:
-        progress = read_overview(connection, study, snapshot, dashboard.mode, target)
+        progress = read_overview(connection, study, snapshot, dashboard.mode, wanted)
         latest = list_people(connection, study, snapshot, dashboard.mode).rows[:5]
         quality = assess(dashboard.store, connection, dashboard.mode)
     hourly = None

@@ -4,8 +4,8 @@ import hmac
 from collections.abc import Mapping
 from urllib.parse import quote, urlencode
 
+from unanchor.flow.enrolment import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import HandBack
-from unanchor.store.enrolment import Arrival, Refusal
 from unanchor.store.participants import Participant
 from unanchor.store.study_store import Study
 from unanchor.study.keep_out import hash_id

@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from unanchor.errors import UnanchorError
+from unanchor.flow.enrolment import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import HandBack
 from unanchor.recruitment.providers.call_limit import gate_of
 from unanchor.recruitment.providers.calls import PARTICIPANT_WAITING
 from unanchor.recruitment.providers.mturk import client as mturk
 from unanchor.recruitment.providers.mturk.recruiter import submit_url
-from unanchor.store.enrolment import Arrival, Refusal
 from unanchor.store.launches import Launch, find_batch
 from unanchor.store.participants import Participant
 from unanchor.store.study_store import Store

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from unanchor.errors import UnanchorError
+from unanchor.flow.enrolment import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import HandBack
 from unanchor.recruitment.providers.call_limit import gate_of
 from unanchor.recruitment.providers.calls import PARTICIPANT_WAITING, NotFound
@@ -15,7 +16,6 @@ from unanchor.recruitment.providers.prolific.recruiter import (
     completion_code,
     read_submission,
 )
-from unanchor.store.enrolment import Arrival, Refusal
 from unanchor.store.launches import Launch
 from unanchor.store.participants import Participant
 from unanchor.store.places import has_room

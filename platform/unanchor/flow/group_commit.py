@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 
 
 class GroupCommit(Generic[Job, Result]):
-    """Runs `commit` on all the jobs that arrived during the last one. Nobody waits for company.
+    """A job is committed at once, together with any that are already waiting.
 
     `commit` fails one job by returning an exception for it, and all of them by raising.
     """

@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.visitor import Visitor
-from unanchor.store.answers import Answers, Signals
-from unanchor.store.progress import load_progress
+from unanchor.flow.answers import Answers
+from unanchor.flow.progress import load_progress
+from unanchor.store.steps import Signals
 from unanchor.tasks.sequence.task import SequenceTask
 
 

@@ -5,12 +5,11 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from sqlalchemy import Connection, insert, update
-
-from unanchor.store.participants import COLUMNS, Participant, find_by_hash
-from unanchor.store.places import UNLIMITED, Place, find_place, has_room, hold_place
-from unanchor.store.schema import Mode, participants
+from unanchor.flow.assignment import find_place, outside_the_blocks
+from unanchor.store.database import Connection
+from unanchor.store.participants import Participant, find_by_hash, save_participant, set_submission
+from unanchor.store.places import UNLIMITED, Place, has_room, hold_place
+from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, Study, freeze, read_study
 from unanchor.study.keep_out import hash_id
 from unanchor.study.snapshot import Snapshot
@@ -37,7 +36,7 @@ class Arrival:
 
 
 class Refusal(Exception):
-    """A polite no. `reason` is a key of the study's wording."""
+    """A visitor is turned away. `reason` is a key of the study's wording."""
 
     def __init__(self, reason: str, status: int = 200) -> None:
         super().__init__(reason)
@@ -97,16 +96,12 @@ def enrol(
                 row["worker_id"] = None
 
         # Someone who declined may change their mind.
-        save = update(participants).where(participants.c.id == known.id) if known else _INSERT
-        participant = Participant(*connection.execute(save.returning(*COLUMNS), row).one())
+        participant = save_participant(connection, row, replacing=known)
         if place and place.number is not None:
             hold_place(connection, snapshot, arrival.mode, place.number, participant.id)
         if consents and arrival.mode == "live" and not study.frozen_at:
             freeze(connection)
     return participant
-
-
-_INSERT = insert(participants)
 
 
 def _identity(snapshot: Snapshot, arrival: Arrival) -> dict[str, Any]:
@@ -131,9 +126,7 @@ def _assign(
     connection: Connection, study: Study, snapshot: Snapshot, arrival: Arrival, seed: int
 ) -> Place:
     if arrival.condition:
-        return Place(
-            None, None, arrival.condition, task_of(snapshot).draw_list(np.random.default_rng(seed))
-        )
+        return outside_the_blocks(snapshot, arrival.condition, seed)
     if not (place := find_place(connection, snapshot, arrival.mode, _place_limit(study, arrival))):
         raise Refusal("full")
     return place
@@ -141,7 +134,6 @@ def _assign(
 
 def rebind(store: Store, participant: Participant, arrival: Arrival) -> Participant:
     """Move someone who came back under a new, verified submission to that submission."""
-    values = {"submission_id": arrival.submission_id, "batch_id": arrival.batch_id}
     with store.write() as connection:
-        connection.execute(update(participants).where(participants.c.id == participant.id), values)
+        set_submission(connection, participant.id, arrival.submission_id, arrival.batch_id)
     return participant._replace(submission_id=arrival.submission_id, batch_id=arrival.batch_id)

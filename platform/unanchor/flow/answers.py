@@ -2,14 +2,14 @@
 
 import threading
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import bindparam, exists, update
-
-from unanchor.store.group_commit import GroupCommit
+from unanchor.flow.group_commit import GroupCommit
+from unanchor.flow.progress import Progress, load_progress
+from unanchor.flow.stages import move_on
+from unanchor.store import steps
 from unanchor.store.participants import Participant
-from unanchor.store.progress import PRESENT, Progress, load_progress, move, presentation
-from unanchor.store.schema import participants, presentations
+from unanchor.store.steps import Signals, Values
 from unanchor.store.study_store import Store
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.interface import Done, Step
@@ -17,35 +17,17 @@ from unanchor.tasks.registry import task_of
 
 _REMEMBERED = 5000
 
-_ANSWER = update(presentations).where(
-    presentations.c.participant_id == bindparam("who"),
-    presentations.c.position == bindparam("at"),
-    presentations.c.answered_at.is_(None),
-    exists().where(
-        participants.c.id == presentations.c.participant_id, participants.c.stage == "task"
-    ),
-)
-
-
-class Signals(NamedTuple):
-    """What the page's script reports with an answer."""
-
-    response_ms: int | None = None
-    away_ms: int | None = None
-    copied: int | None = None
-    driven: int | None = None
-
 
 class _Job(NamedTuple):
     snapshot: Snapshot
     who: Participant
     done: tuple[Done, ...]
-    answer: dict[str, Any]
+    answer: Values
 
 
 class _Write(NamedTuple):
-    answer: dict[str, Any]
-    following: dict[str, Any]
+    answer: Values
+    following: Values
 
 
 class Answers:
@@ -70,17 +52,12 @@ class Answers:
         """Commit the answer together with what follows it. None if the step was already over."""
         who, position, now = progress.who, progress.position, time.time()
         assert progress.step
-        answer = {"who": who.id, "at": position, "answered_at": now, "decision": decision}
-        answer |= signals._asdict()
+        answer = steps.answer(who.id, position, now, decision, signals)
         if position == who.steps:
             with self._store.exclusive() as connection:
-                if not connection.execute(_ANSWER, answer).rowcount:
+                if not steps.save_answers(connection, [answer]):
                     return None
-                move(
-                    connection,
-                    who,
-                    "questionnaire" if snapshot.settings.questionnaire else "finished",
-                )
+                move_on(connection, snapshot, who)
             return load_progress(self._store, who.token)
 
         done = (*progress.done, Done(progress.step.item, decision))
@@ -104,7 +81,9 @@ class Answers:
                 outcomes.append(error)
             else:
                 outcomes.append(step)
-                following = presentation(who, len(done) + 1, step, answer["answered_at"])
+                following = steps.presentation(
+                    who.id, len(done) + 1, answer["answered_at"], step._asdict()
+                )
                 writes[index] = _Write(answer, following)
         saved = self._commit([*writes.values()]) if writes else []
         for index, is_saved in zip(writes, saved, strict=True):
@@ -113,17 +92,13 @@ class Answers:
         return outcomes
 
     def _commit(self, writes: list[_Write]) -> list[bool]:
-        # Locking rows in one order keeps two servers from deadlocking.
-        answers = sorted(
-            (write.answer for write in writes), key=lambda row: (row["who"], row["at"])
-        )
         with self._store.write() as connection:
-            if connection.execute(_ANSWER, answers).rowcount == len(writes):
-                connection.execute(PRESENT, [write.following for write in writes])
+            if steps.save_answers(connection, [write.answer for write in writes]) == len(writes):
+                steps.save_presentations(connection, [write.following for write in writes])
                 return [True] * len(writes)
             connection.rollback()
         if len(writes) == 1:
             return [False]
-        # A repeat is among them; halving finds it.
+        # At least one answers a step that is over. Commit each half apart, to save the others.
         half = len(writes) // 2
         return self._commit(writes[:half]) + self._commit(writes[half:])

@@ -1,0 +1,42 @@
+"""Where a participant stands."""
+
+from typing import NamedTuple
+
+from unanchor.store.participants import Participant, find_by_token
+from unanchor.store.steps import read_shown
+from unanchor.store.study_store import Store
+from unanchor.tasks.interface import Done, Step
+
+
+class Progress(NamedTuple):
+    who: Participant
+    done: tuple[Done, ...] = ()
+    step: Step | None = None
+    """What is on their screen, during the task."""
+    shown_at: float = 0.0
+
+    @property
+    def position(self) -> int:
+        return len(self.done) + 1
+
+    @property
+    def step_name(self) -> str:
+        """What a form calls the step that it answers."""
+        who = self.who
+        if who.stage == "task":
+            return str(self.position)
+        return f"quiz-{who.quiz_attempts}" if who.stage == "quiz" else who.stage
+
+
+def load_progress(store: Store, token: str) -> Progress | None:
+    with store.connect() as connection:
+        who = find_by_token(connection, token)
+        if not who or who.stage != "task":
+            return who and Progress(who)
+        shown = read_shown(connection, who.id)
+        if not shown or shown[-1].answered_at:  # the task ended between the two statements
+            who = find_by_token(connection, token)
+            return who and Progress(who)
+    *answered, waiting = shown
+    done = tuple(Done(row.item, row.decision) for row in answered)
+    return Progress(who, done, Step(*waiting[:4]), waiting.shown_at)

@@ -1,0 +1,86 @@
+"""The stage machine: every change of a participant's stage goes through `move`.
+
+    instructions -> quiz -> task -> questionnaire -> finished
+                     |
+                     +-> screened_out       any unfinished stage -> withdrawn
+
+A move is conditional on the stage that it leaves, so a repeated request changes nothing.
+"""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from unanchor.store import steps
+from unanchor.store.database import Connection
+from unanchor.store.participants import Participant, change_stage, find_by_token, mark_retracted
+from unanchor.store.places import release_place, settle_place
+from unanchor.store.schema import WORKING, Stage
+from unanchor.store.study_store import Store
+from unanchor.study.forms import Reply
+from unanchor.study.settings import Design
+from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.registry import task_of
+
+
+def stage_after(design: Design, stage: Stage) -> Stage:
+    """The next stage that this study has."""
+    absent = {"quiz": not design.quiz.questions, "questionnaire": not design.questionnaire}
+    later = WORKING[WORKING.index(stage) + 1 :]
+    return next((each for each in later if not absent.get(each)), "finished")
+
+
+def move(
+    connection: Connection, snapshot: Snapshot, who: Participant, stage: Stage, **values: Any
+) -> bool:
+    """Enter a stage, with all that this entails. False if another request got there first."""
+    now = time.time()
+    if stage not in WORKING:
+        values["ended_at"] = now
+    if not change_stage(connection, who, stage, values):
+        return False
+    if stage == "task":
+        first = task_of(snapshot).next_step(who.condition, who.listed, (), who.seed)
+        steps.save_presentations(connection, [steps.presentation(who.id, 1, now, first._asdict())])
+    elif stage == "finished":
+        settle_place(connection, who.id)
+    elif stage not in WORKING:
+        release_place(connection, who.id)
+    return True
+
+
+def move_on(connection: Connection, snapshot: Snapshot, who: Participant, **values: Any) -> bool:
+    return move(connection, snapshot, who, stage_after(snapshot.settings, who.stage), **values)
+
+
+def leave_instructions(store: Store, snapshot: Snapshot, who: Participant) -> None:
+    with store.write() as connection:
+        move_on(connection, snapshot, who)
+
+
+def submit_replies(
+    store: Store, snapshot: Snapshot, who: Participant, replies: Sequence[Reply]
+) -> None:
+    """Hand in the quiz or the questionnaire. A failed quiz is asked again while tries are left."""
+    stage, attempt, values = stage_after(snapshot.settings, who.stage), 1, {}
+    if who.stage == "quiz":
+        attempt = values["quiz_attempts"] = who.quiz_attempts + 1
+        if not all(reply.passed for reply in replies):
+            stage = "screened_out" if attempt >= snapshot.settings.quiz.attempts else "quiz"
+    with store.exclusive() as connection:
+        if move(connection, snapshot, who, stage, **values):
+            rows = (reply._asdict() for reply in replies)
+            steps.save_replies(connection, who.id, who.stage, attempt, rows)
+
+
+def withdraw(store: Store, token: str, *, retract: bool) -> None:
+    """End someone's part at their wish; with `retract`, their answers are not to be used."""
+    snapshot = store.snapshot()
+    with store.exclusive() as connection:
+        # Their other tab may be moving them on at this moment, so try until they are out.
+        while (who := find_by_token(connection, token)) and who.stage in WORKING:
+            move(connection, snapshot, who, "withdrawn", withdrawn_at=time.time())
+        assert who
+        if retract and who.stage in ("withdrawn", "finished"):
+            mark_retracted(connection, who.id, who.withdrawn_at or time.time())
+            release_place(connection, who.id)

@@ -1,0 +1,70 @@
+"""What participants were shown, and what they answered."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, bindparam, exists, insert, select, update
+
+from unanchor.store.schema import participants, presentations, responses
+
+Values = Mapping[str, Any]
+"""One row, by column."""
+
+
+class Signals(NamedTuple):
+    """What the page's script reports with an answer."""
+
+    response_ms: int | None = None
+    away_ms: int | None = None
+    copied: int | None = None
+    driven: int | None = None
+
+
+_STEP = presentations.c
+_STEP_FIELDS = (_STEP.kind, _STEP.item, _STEP.probability, _STEP.version)
+_SHOWN = (
+    select(*_STEP_FIELDS, _STEP.shown_at, _STEP.answered_at, _STEP.decision)
+    .where(_STEP.participant_id == bindparam("who"))
+    .order_by(_STEP.position)
+)
+_PRESENT = insert(presentations)
+_ANSWER = update(presentations).where(
+    _STEP.participant_id == bindparam("who"),
+    _STEP.position == bindparam("at"),
+    _STEP.answered_at.is_(None),
+    exists().where(participants.c.id == _STEP.participant_id, participants.c.stage == "task"),
+)
+
+
+def read_shown(connection: Connection, who: int) -> Sequence[Row[Any]]:
+    """In order. Only the last can be unanswered."""
+    return connection.execute(_SHOWN, {"who": who}).all()
+
+
+def presentation(who: int, position: int, now: float, step: Values) -> Values:
+    return {"participant_id": who, "position": position, "shown_at": now, **step}
+
+
+def save_presentations(connection: Connection, rows: Sequence[Values]) -> None:
+    connection.execute(_PRESENT, rows)
+
+
+def answer(who: int, position: int, now: float, decision: int | None, signals: Signals) -> Values:
+    given = {"who": who, "at": position, "answered_at": now, "decision": decision}
+    return given | signals._asdict()
+
+
+def save_answers(connection: Connection, rows: Sequence[Values]) -> int:
+    """Returns how many were stored. An answer to a step that is no longer open is not."""
+    # Locking rows in one order keeps two servers from deadlocking.
+    ordered = sorted(rows, key=lambda row: (row["who"], row["at"]))
+    return connection.execute(_ANSWER, ordered).rowcount
+
+
+def save_replies(
+    connection: Connection, who: int, section: str, attempt: int, replies: Iterable[Values]
+) -> None:
+    now = time.time()
+    shared = {"participant_id": who, "section": section, "attempt": attempt, "answered_at": now}
+    connection.execute(insert(responses), [{**reply, **shared} for reply in replies])
