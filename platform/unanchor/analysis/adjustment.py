@@ -136,11 +136,11 @@ def adjust(
     log = log if isinstance(log, DecisionLog) else read_log(log)
     if log.is_evidence_task:
         raise UnanchorError(
-            f"{log.table.path} is from an evidence study, where no decision is right or wrong, so "
+            f"{log.path} is from an evidence study, where no decision is right or wrong, so "
             "there is nothing to adjust. `unanchor analyze` compares its conditions."
         )
     if taken := log.table.find(*ADDED):
-        raise UnanchorError(f'{log.table.path} already has a column "{taken}". Rename or drop it.')
+        raise UnanchorError(f'{log.path} already has a column "{taken}". Rename or drop it.')
     decisions = Decisions.of(log.frame)
     human, scored = decisions.decision, ~np.isnan(decisions.score)
     belief = log_posterior(log, decisions)

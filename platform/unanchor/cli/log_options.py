@@ -57,6 +57,11 @@ COLUMN_OPTIONS = [
         metavar="MINUTES",
         help="A longer gap between times starts a new sequence; 0 for never.",
     ),
+    click.Option(
+        ["--task"],
+        type=click.Choice(["sequence", "evidence", "panel"]),
+        help="The task of an export that has lost some of its columns.",
+    ),
 ]
 ITEM_OPTIONS = [
     click.Option(["--items"], type=_FILE, help="A table of items, to look up or compute scores."),

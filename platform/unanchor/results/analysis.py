@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from unanchor.analysis.log import DecisionLog, ItemTable, LogColumns, read_log
+from unanchor.analysis.log import DecisionLog, ItemTable, LogColumns
+from unanchor.analysis.log.study import log_of_study
 from unanchor.analysis.results import Analysis, analyze
 from unanchor.errors import UnanchorError
 from unanchor.results.log import open_results
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import NotStarted
-from unanchor.tables.read import Table
 
 _WHOSE = {"live": "real participants", "trial": "trial runs", "sandbox": "a sandbox rehearsal"}
 
@@ -27,7 +27,7 @@ def read_study_log(
     try:
         with open_results(path, mode) as results:
             decisions, people = results.decisions().whole(), results.participants().whole()
-            title = results.snapshots[-1].settings.title
+            settings = results.snapshots[-1].settings
             notes = results.records.notes
             others = sorted({other for other, _stage in results.counts} - {mode})
     except NotStarted:
@@ -40,11 +40,15 @@ def read_study_log(
             f"{path} has no decisions from {_WHOSE[mode]} yet."
             + "".join(f" For {_WHOSE[other]}, add --mode {other}." for other in others)
         )
-    log = read_log(Table.from_frame(decisions, path), columns, items)
+    columns = columns or LogColumns()
+    log = log_of_study(decisions, path, settings.task, columns, items)
     # Other columns would group the decisions in a way that the list of people does not follow.
-    regrouped = columns is not None and (columns.participant or columns.condition)
+    regrouped = columns.participant or columns.condition
     return replace(
-        log, title=title, notes=notes + log.notes, participants=None if regrouped else people
+        log,
+        title=settings.title,
+        notes=notes + log.notes,
+        participants=None if regrouped else people,
     )
 
 

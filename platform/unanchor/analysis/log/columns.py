@@ -1,7 +1,8 @@
 """Which of a log's columns mean what."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
@@ -9,8 +10,9 @@ from unanchor.tables.grid import header_key
 from unanchor.tables.read import Table, read_table
 
 Source = Path | str | pd.DataFrame | Table
+Task = Literal["sequence", "evidence", "panel"]
 
-# A rater's own "score" is no order-blind score, and a running "sequence" number is no sitting.
+# A column named after a role does not take it if a flag gave the column one of these other jobs.
 _RIVALS = {
     "score": ("decision", "truth"),
     "truth": ("decision", "score"),
@@ -37,6 +39,8 @@ class LogColumns:
     truth_from: float | None = None
     pause_minutes: float = 30
     """Where positions are times, a longer gap starts a new sequence; 0 means never."""
+    task: Task | None = None
+    """Needed only for an export that has lost some of its columns."""
 
     def find(self, table: Table, role: str) -> str | None:
         """The role's column. One that only bears its name is not used if it has another job."""
@@ -63,17 +67,3 @@ def as_table(source: Source, name: str, expected: list[str]) -> Table:
     if isinstance(source, pd.DataFrame):
         return Table.from_frame(source, name)
     return source if isinstance(source, Table) else read_table(source, expected=expected)
-
-
-def with_mturk_names(columns: LogColumns, table: Table) -> LogColumns:
-    """Fill in the names that a Mechanical Turk batch file uses, if the table is one."""
-    if not (table.find("WorkerId") and table.find("SubmitTime")) or table.find("participant"):
-        return columns
-    answers = [name for name in table.frame if str(name).casefold().startswith("answer.")]
-    return replace(
-        columns,
-        participant=columns.participant or "WorkerId",
-        position=columns.position or "SubmitTime",
-        item=columns.item or table.find("HITId"),
-        decision=columns.decision or (str(answers[0]) if len(answers) == 1 else None),
-    )

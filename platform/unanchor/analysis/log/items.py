@@ -24,6 +24,11 @@ class Items:
     learn_scores: Callable[[Floats], Floats] | None = None
     """From each item's truth to its score, if the scores were learned from that truth."""
 
+    def added_to(self, log: pd.DataFrame) -> pd.DataFrame:
+        """The log with its items' scores, and their truth unless it has its own."""
+        roles = [str(role) for role in self.values if role == "score" or role not in log]
+        return log.assign(**{role: log["item"].map(self.values[role]) for role in roles})
+
     def scores_without(self, hidden: "pd.Series[str]") -> "pd.Series[float]":
         """The scores as they would be had these items' truth never been known."""
         if self.learn_scores is None:

@@ -15,8 +15,8 @@ SPREADSHEET_DAYS = (30_000, 70_000)
 # Past this share, clashes are not slips: a column that tells sequences apart has been left out.
 MOST_CLASHES = 0.2
 CLASHES_NAMED = 5
-# With more rows than this that differ only in their decision, for each row that does not differ
-# at all, the latter are separate decisions that fell in one minute or day.
+# Times to the minute make separate decisions look like copies. The sign of that is rows which
+# differ only in their decision: more than this many of them for each seeming copy.
 ALIKE_BY_CHANCE = 0.02
 
 

@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from unanchor.analysis.log.decision_log import ONE_CONDITION
 from unanchor.analysis.models.mixed import Codes
 from unanchor.arrays import Floats
-
-ONE_CONDITION = "all"
 
 
 def codes_of(values: "pd.Series[str] | Codes") -> Codes:

@@ -237,7 +237,7 @@ class Report:
 
     def _exclusions(self, tables: dict[str, TextTable]) -> Section:
         log = self.analysis.log
-        notes = [note.replace(str(log.table.path), log.table.path.name) for note in log.notes]
+        notes = [note.replace(str(log.path), log.path.name) for note in log.notes]
         if not self._may_name:
             notes = [re.sub(r', participant ".*?"(?=[;.])', "", note) for note in notes]
         if not log.has_exclusions:

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from unanchor.analysis.log import DecisionLog
-from unanchor.analysis.models.decisions import ONE_CONDITION
+from unanchor.analysis.log.decision_log import ONE_CONDITION
 from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
 from unanchor.evidence.conditions import RANDOM

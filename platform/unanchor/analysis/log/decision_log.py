@@ -1,0 +1,87 @@
+"""The one tidy, typed log that the analysis, the adjustment and the training read."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from unanchor.analysis.log.columns import Task
+from unanchor.analysis.log.items import Items
+from unanchor.tables.read import Table
+from unanchor.tables.typed import typed_frame
+
+ONE_CONDITION = "all"
+MARKS = ("finished", "excluded", "simulated")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecisionLog:
+    frame: pd.DataFrame
+    """One row per decision, in order within each sequence, indexed by its row in the source.
+
+    Always `participant`, `sequence` (numbered over the whole log), `position` (from 1),
+    `decision` and `condition`. Where known, `item`, and `truth` and `score` with NaN for blanks.
+    The source's other columns follow.
+    """
+    source: Table | pd.DataFrame
+    """Every row: a file's as they were typed, or the frame that was given."""
+    path: Path
+    """What messages call the source."""
+    title: str
+    names: dict[str, str]
+    """The source's column for each role, such as "participant", that it has one for."""
+    task: Task = "sequence"
+    notes: list[str] = field(default_factory=list)
+    label: str | None = None
+    """What to tell every reader when these are not real participants' decisions."""
+    items: Items | None = None
+    participants: pd.DataFrame | None = None
+    """`participant`, `condition`, `finished`, `excluded`: also of people who gave no answer."""
+
+    @cached_property
+    def table(self) -> Table:
+        """The source as text, indexed as `frame` is."""
+        if isinstance(self.source, Table):
+            return self.source
+        return Table.from_frame(self.source, self.path)
+
+    def with_columns(self, added: pd.DataFrame) -> pd.DataFrame:
+        """The source, typed, with more columns, which are indexed as `table` is."""
+        if isinstance(self.source, pd.DataFrame):
+            in_order = added.reindex(range(1, len(self.source) + 1))
+            return self.source.assign(**{str(name): in_order[name].array for name in in_order})
+        ids = [self.names.get(role, "") for role in ("participant", "item", "condition")]
+        typed = typed_frame(self.source, ids)
+        if (score := self.names.get("score")) and typed[score].dtype == "str":
+            typed[score] = self.source.numbers(score)  # It may have decimal commas.
+        return typed.join(added)
+
+    @property
+    def is_evidence_task(self) -> bool:
+        return self.task == "evidence"
+
+    @property
+    def has_exclusions(self) -> bool:
+        return "excluded" in self.frame and bool(self.frame["excluded"].any())
+
+    def included(self) -> "DecisionLog":
+        """The log without the participants who were excluded."""
+        if not self.has_exclusions:
+            return self
+        people = self.participants
+        return replace(
+            self,
+            frame=self.frame[~self.frame["excluded"]],
+            participants=None if people is None else people[people["excluded"] == 0],
+        )
+
+
+def label_of(frame: pd.DataFrame) -> str | None:
+    if "simulated" in frame and frame["simulated"].any():
+        partly = not frame["simulated"].all()
+        return f"{'Partly simulated' if partly else 'Simulated'} data, not real people."
+    modes = set(frame["mode"].unique()) if "mode" in frame else set()
+    if modes == {"trial"}:
+        return "Trial runs, by a researcher or by simulated raters: not real participants."
+    return "A sandbox rehearsal, not real participants." if modes == {"sandbox"} else None
