@@ -39,4 +39,5 @@ def load_progress(store: Store, token: str) -> Progress | None:
             return who and Progress(who)
     *answered, waiting = shown
     done = tuple(Done(row.item, row.decision) for row in answered)
-    return Progress(who, done, Step(*waiting[:4]), waiting.shown_at)
+    step = Step(waiting.kind, waiting.item, waiting.probability, waiting.version)
+    return Progress(who, done, step, waiting.shown_at)

@@ -37,7 +37,7 @@ _ANSWER = update(presentations).where(
 )
 
 
-def read_shown(connection: Connection, who: int) -> Sequence[Row[Any]]:
+def read_shown(connection: Connection, who: int) -> Sequence[Row[*tuple[Any, ...]]]:
     """In order. Only the last can be unanswered."""
     return connection.execute(_SHOWN, {"who": who}).all()
 
