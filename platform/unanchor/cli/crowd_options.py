@@ -72,11 +72,12 @@ def open_for_simulation(path: Path) -> tuple["StudyFolder", "Snapshot"]:
     from unanchor.store.study_store import frozen_snapshot
     from unanchor.study.folder import open_folder
     from unanchor.tasks.build import build_snapshot
+    from unanchor.tasks.registry import task_type
 
     study = open_folder(path)
-    if study.settings.task == "evidence":
+    if not task_type(task := study.settings.task).uses_orderings:
         raise UnanchorError(
-            f'{path}: simulated raters judge items in a row, and this study has task = "evidence".'
+            f'{path}: simulated raters judge items in a row, and this study has task = "{task}".'
         )
     return study, frozen_snapshot(study) or build_snapshot(study)
 

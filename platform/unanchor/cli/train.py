@@ -23,11 +23,13 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
     from unanchor.ordering.registry import LEARNED, model_files
     from unanchor.store.study_store import refuse_if_frozen
     from unanchor.study.folder import open_folder
-    from unanchor.tasks.evidence.task import train_weights
+    from unanchor.study.model_files import save_models
+    from unanchor.tasks.registry import task_type
     from unanchor.training import study_models
     from unanchor.training.findings import describe_crowd
 
     study = open_folder(folder)
+    task = task_type(study.settings.task)
     refuse_if_frozen(study)
     pilot = pilot or study_models.configured_pilot(study)
     snapshot = study_models.snapshot_to_train_on(study)
@@ -37,8 +39,8 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
         for note in model_files(study.settings.conditions, folder).notes:
             warn(note)
         return
-    if study.settings.task == "evidence":
-        out.print("\n".join(train_weights(study, snapshot, log_reader.read(pilot))))
+    if task.fit_to_pilot:
+        out.print("\n".join(task.fit_to_pilot(study, snapshot, log_reader.read(pilot))))
         return
 
     crowd = read_pilot(pilot, snapshot, log_reader)
@@ -49,7 +51,7 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
         out.print(f"Nothing was saved, because no condition is one of {', '.join(LEARNED)}.")
         return
     refuse_if_frozen(study)  # Someone may have consented in the meantime.
-    kept = study_models.save_models(study.models_dir, trained.files(pilot=pilot.resolve().name))
+    kept = save_models(study.models_dir, trained.files(pilot=pilot.resolve().name))
     out.print(f"Saved {', '.join(trained.orderings)} to {study.models_dir}.")
     if kept:
         out.print(f"The earlier weights are in {kept}.")

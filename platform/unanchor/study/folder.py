@@ -57,6 +57,10 @@ class StudyFolder:
     def models_dir(self) -> Path:
         return self.path / "models"
 
+    def in_settings(self, problem: str) -> str:
+        """A problem that begins with its key, with the file named before it."""
+        return f"{self.path / SETTINGS_FILE}: {problem}"
+
     def sources(self, also: Iterable[str] = ()) -> dict[str, str]:
         """A digest of each key and file that the researcher supplied for the design.
 

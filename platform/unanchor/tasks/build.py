@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from unanchor import __version__
 from unanchor.errors import UnanchorError
-from unanchor.ordering import registry
 from unanchor.study.folder import (
-    SETTINGS_FILE,
     TEXTS,
     StudyFolder,
     is_template,
@@ -21,8 +20,7 @@ from unanchor.study.scores import score_items
 from unanchor.study.settings.reading import read_settings
 from unanchor.study.snapshot import Snapshot
 from unanchor.study.wording import WORDING
-from unanchor.tasks.evidence import task as evidence_task
-from unanchor.tasks.sequence import task as sequence_task
+from unanchor.tasks.registry import TASK_TYPES, task_type
 
 
 @contextmanager
@@ -49,7 +47,10 @@ def check_folder(
 
 def build_snapshot(folder: StudyFolder) -> Snapshot:
     root, settings = folder.path, folder.settings
-    is_evidence = settings.task == "evidence"
+    try:
+        task = task_type(settings.task)
+    except UnanchorError as error:
+        raise UnanchorError(folder.in_settings(f"task: {error}")) from None
     problems: list[str] = []
     by_key: list[str] = []
 
@@ -59,20 +60,17 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
             texts[name] = read_page_text(root, name)
     with _collect(problems):
         read_keep_out(root)
-    if not is_evidence:
-        for name in settings.conditions:
-            by_key += [f"conditions: {cause}" for cause in registry.condition_problems(name, root)]
-    if not by_key:
-        with _collect(problems):
-            models = (
-                evidence_task.model_files(folder)
-                if is_evidence
-                else registry.model_files(settings.conditions, root)
-            )
-            by_key += [] if is_evidence else settings.training.problems(models.details)
+    orders = {}
+    for name in settings.conditions:
+        try:
+            orders[name] = task.order(name)
+        except UnanchorError as error:
+            by_key.append(f"conditions: {error}")
+    with _collect(problems):
+        known = settings.model_copy(update={"conditions": list(orders)})
+        models = task.model_files(replace(folder, settings=known))
     with _collect(problems):
         item_set = load_items(root, settings.items, settings.scorer)
-        task = evidence_task if is_evidence else sequence_task
         by_key += task.design_problems(settings, item_set.items)
         scores = score_items(
             root, settings.items, settings.scorer, item_set, cache_dir=folder.state_dir
@@ -80,13 +78,16 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
         if scores.details["kind"] == "none":
             by_key += [
                 f'conditions: "{name}" needs scores. {scores.notes[-1]}'
-                for name in settings.conditions
-                if name not in ("random", "fixed", "all") and ":" not in name
+                for name, order in orders.items()
+                if order.needs_scores
             ]
     if problems or by_key:
-        raise UnanchorError(*(f"{root / SETTINGS_FILE}: {cause}" for cause in by_key), *problems)
+        raise UnanchorError(*map(folder.in_settings, by_key), *problems)
 
     notes = [*item_set.notes, *scores.notes, *models.notes]
+    others = {key for name in TASK_TYPES for key in task_type(name).own_keys} - task.own_keys
+    if unused := sorted(others & settings.model_fields_set):
+        notes.append(f'With task = "{settings.task}", nothing reads {", ".join(unused)}.')
     if is_template("consent", texts["consent"]):
         notes.append("The consent text is still the template. Write your own in consent.md.")
     items = item_set.items

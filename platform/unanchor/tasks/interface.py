@@ -1,9 +1,21 @@
-"""What the store and the pages need to know about a kind of task."""
+"""What a task type declares, so that nothing else has to know one from another."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-import numpy as np
+from unanchor.study.folder import StudyFolder
+from unanchor.study.item import Item
+from unanchor.study.settings import Design
+from unanchor.study.snapshot import Snapshot
+from unanchor.tables.column import Column
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from unanchor.analysis.log import DecisionLog
+    from unanchor.ordering.registry import ModelFiles
 
 StepKind = Literal["judge", "read", "decide"]
 """judge: see an item and answer. read: see an item and go on. decide: answer about a group."""
@@ -24,8 +36,18 @@ class Done(NamedTuple):
     decision: int | None
 
 
+class Screen(NamedTuple):
+    template: str
+    """Under templates/participant."""
+    item: Item | None
+    values: Mapping[str, Any] = {}
+    """Whatever else the template needs."""
+
+
 class Task(Protocol):
-    def draw_list(self, rng: np.random.Generator) -> list[str]:
+    """A task type at work on one snapshot."""
+
+    def draw_list(self, rng: "np.random.Generator") -> list[str]:
         """The ids that one block of participants shares, whatever their condition."""
 
     def count_steps(self, condition: str, listed: Sequence[str]) -> int:
@@ -35,3 +57,54 @@ class Task(Protocol):
         self, condition: str, listed: Sequence[str], done: Sequence[Done], seed: int
     ) -> Step:
         """The step after `done`. The same arguments always give the same step."""
+
+    def screen(self, step: Step) -> Screen:
+        """What the participant sees at this step."""
+
+
+class Order(Protocol):
+    """A way of choosing what comes next, as a condition names it."""
+
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def needs_scores(self) -> bool: ...
+
+
+class ExtraTable(NamedTuple):
+    columns: Sequence[Column | str]
+    """A name stands for that column of the decisions."""
+    rows: Callable[["pd.DataFrame"], "pd.DataFrame"]
+    """From the steps."""
+
+
+@dataclass(frozen=True)
+class Export:
+    """What a task adds to the export. Its steps are a frame with a row for each page shown."""
+
+    columns: Sequence[Column] = ()
+    """Further columns of the decisions."""
+    annotate: Callable[["pd.DataFrame"], "pd.DataFrame"] = lambda steps: steps
+    """The steps, with those columns."""
+    tables: Mapping[str, ExtraTable] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskType:
+    make: Callable[[Snapshot], Task]
+    unit: str
+    """What `items_per_participant` counts."""
+    own_keys: frozenset[str] = frozenset()
+    """The keys of study.toml that only this type reads."""
+    order: Callable[[str], Order]
+    """Raises `UnanchorError` for a name that it does not know."""
+    design_problems: Callable[[Design, Sequence[Item]], list[str]]
+    """Why the study cannot run on these items, each beginning with its key."""
+    model_files: Callable[[StudyFolder], "ModelFiles"]
+    """What to freeze with the study. Raises `UnanchorError`."""
+    uses_orderings: bool = False
+    """Whether its conditions name orderings, which `train` fits and simulated raters can meet."""
+    fit_to_pilot: Callable[[StudyFolder, Snapshot, "DecisionLog"], list[str]] | None = None
+    """Its own training, which saves the model files and returns lines to print."""
+    export: Export = Export()

@@ -1,9 +1,30 @@
 """The table of task types."""
 
+from importlib import import_module
+
+from unanchor.errors import UnanchorError
+from unanchor.spelling import suggestion
 from unanchor.study.snapshot import Snapshot
-from unanchor.tasks.interface import Task
+from unanchor.tasks.interface import Task, TaskType
+
+# Each package has a TASK_TYPE. They load when asked for, so that most commands need no numpy.
+TASK_TYPES = {
+    "sequence": "unanchor.tasks.sequence",
+    "evidence": "unanchor.tasks.evidence",
+}
 
 _TASKS: dict[str, Task] = {}
+
+
+def task_type(name: str) -> TaskType:
+    if name not in TASK_TYPES:
+        raise UnanchorError(f'There is no task "{name}". {suggestion(name, TASK_TYPES)}')
+    declared: TaskType = import_module(TASK_TYPES[name]).TASK_TYPE
+    return declared
+
+
+def make_task(snapshot: Snapshot) -> Task:
+    return task_type(snapshot.settings.task).make(snapshot)
 
 
 def task_of(snapshot: Snapshot) -> Task:
@@ -11,15 +32,3 @@ def task_of(snapshot: Snapshot) -> Task:
     if snapshot.fingerprint not in _TASKS:
         _TASKS[snapshot.fingerprint] = make_task(snapshot)
     return _TASKS[snapshot.fingerprint]
-
-
-def make_task(snapshot: Snapshot) -> Task:
-    # Imported here so that commands which only read a study start without numpy.
-    from unanchor.tasks.evidence.task import EvidenceTask
-    from unanchor.tasks.evidence.weights import review_llrs
-    from unanchor.tasks.sequence.task import SequenceTask
-
-    settings = snapshot.settings
-    if settings.task == "evidence":
-        return EvidenceTask(settings, snapshot.items, review_llrs(snapshot), snapshot.models)
-    return SequenceTask(settings, snapshot.items, snapshot.scores, snapshot.models)

@@ -1,11 +1,7 @@
-"""Training a study's learned conditions, and keeping the result in its folder."""
+"""Training a study's learned conditions."""
 
-import shutil
-from collections.abc import Mapping
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,15 +12,13 @@ from unanchor.progress import Progress, quietly
 from unanchor.study.folder import SETTINGS_FILE, StudyFolder
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.build import build_snapshot
-from unanchor.tasks.registry import task_of
+from unanchor.tasks.registry import task_of, task_type
 
 if TYPE_CHECKING:
     from unanchor.training.orderings import Training
     from unanchor.training.sequences import Pilot
 
 EXAMPLE_LISTS = 4000
-EARLIER = ".earlier"
-"""Hidden, so that it does not freeze with the study."""
 
 
 def configured_pilot(folder: StudyFolder) -> Path | None:
@@ -38,7 +32,7 @@ def configured_pilot(folder: StudyFolder) -> Path | None:
 def snapshot_to_train_on(folder: StudyFolder) -> Snapshot:
     """The study without its present weights, so that damaged or outdated ones can be replaced."""
     settings = folder.settings
-    if settings.task == "evidence":
+    if not task_type(settings.task).uses_orderings:
         return build_snapshot(folder)
     plain = settings.model_copy(update={"conditions": [BASELINE]})
     snapshot = build_snapshot(replace(folder, settings=plain))
@@ -69,20 +63,3 @@ def train_study(
         effort=settings.training.effort,
         progress=progress,
     )
-
-
-def save_models(models_dir: Path, files: Mapping[Path, bytes]) -> Path | None:
-    """Put each file in place whole. Returns the folder that keeps any files they replace."""
-    models_dir.mkdir(exist_ok=True)
-    kept = None
-    if replaced := [models_dir / name for name in files if (models_dir / name).exists()]:
-        kept = next(path for n in count(1) if not (path := models_dir / EARLIER / str(n)).exists())
-        kept.mkdir(parents=True)
-        for path in replaced:
-            shutil.copy2(path, kept)
-    with TemporaryDirectory(dir=models_dir, prefix=".") as drafts:
-        for name, content in files.items():
-            (drafts / name).write_bytes(content)
-        for name in files:
-            (drafts / name).replace(models_dir / name)
-    return kept

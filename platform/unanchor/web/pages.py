@@ -138,14 +138,12 @@ class Pages:
         }
         template: str = who.stage
         if progress.step:
-            kind = progress.step.kind
-            item = None if kind == "decide" else content.snapshot.items_by_id[progress.step.item]
+            template, item, values = task_of(content.snapshot).screen(progress.step)
             wait = progress.shown_at + settings.min_reading_seconds - time.time()
             context |= {
+                **values,
                 "item": item,
-                "group": progress.step.item if settings.items.group in settings.items.show else "",
                 "image": item and item.image and content.snapshot.image_keys[item.image],
-                "asks": kind != "read",
                 "number": progress.position,
                 "total": who.steps,
                 "wait_ms": max(0, round(wait * 1000)) if item else 0,

@@ -27,7 +27,7 @@ class Design(Section):
 
     title: Text
     question: Text
-    task: Literal["sequence", "evidence"] = "sequence"
+    task: Text = "sequence"
     conditions: list[Text] = Field(min_length=1, max_length=20)
     items_per_participant: tuple[int, int]
     """The shortest and the longest list; a single number in the file sets both."""

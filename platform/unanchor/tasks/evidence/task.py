@@ -1,11 +1,13 @@
-"""The second task type: read some of a product's reviews one at a time, then decide once."""
+"""Showing some of a product's reviews one at a time, and then asking for one decision."""
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from unanchor.errors import UnanchorError
 from unanchor.evidence.conditions import CONDITIONS, CONTROL, RANDOM, SELECTED
 from unanchor.evidence.selection import select
 from unanchor.evidence.target import derive_target
@@ -13,15 +15,27 @@ from unanchor.ordering.interface import step_rng
 from unanchor.spelling import suggestion
 from unanchor.study.item import Item
 from unanchor.study.settings import MAX_LIST_LENGTH, Design
-from unanchor.tasks.evidence.weights import (
-    WEIGHTS_FILE,
-    model_files,
-    parse_reader,
-    train_weights,
-)
-from unanchor.tasks.interface import Done, Step
+from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.evidence.weights import WEIGHTS_FILE, parse_reader, review_llrs
+from unanchor.tasks.interface import Done, Screen, Step
 
-__all__ = ["CONDITIONS", "EvidenceTask", "design_problems", "model_files", "train_weights"]
+
+class ReadingOrder(NamedTuple):
+    description: str
+    needs_scores: bool = False
+
+
+_ORDERS = {
+    RANDOM: ReadingOrder("The baseline: a random order."),
+    SELECTED: ReadingOrder("A few reviews, chosen and ordered for a biased reader.", True),
+    CONTROL: ReadingOrder("The control: every review of the product."),
+}
+
+
+def reading_order(name: str) -> ReadingOrder:
+    if name not in _ORDERS:
+        raise UnanchorError(f'an evidence study has no "{name}". {suggestion(name, CONDITIONS)}')
+    return _ORDERS[name]
 
 
 def _reviews_by_product(items: Sequence[Item]) -> dict[str, list[str]]:
@@ -33,11 +47,7 @@ def _reviews_by_product(items: Sequence[Item]) -> dict[str, list[str]]:
 
 def design_problems(settings: Design, items: Sequence[Item]) -> list[str]:
     """Why this evidence study cannot run on these items, by key."""
-    problems = [
-        f'conditions: an evidence study has no "{name}". {suggestion(name, CONDITIONS)}'
-        for name in settings.conditions
-        if name not in CONDITIONS
-    ]
+    problems = []
     if settings.items.positive_share is not None:
         problems.append("items.positive_share: does not apply to an evidence study. Remove it.")
     if settings.items.group is None:
@@ -68,18 +78,15 @@ def design_problems(settings: Design, items: Sequence[Item]) -> list[str]:
 class EvidenceTask:
     """A block's participants meet the same products in the same order; only the reviews differ."""
 
-    def __init__(
-        self,
-        settings: Design,
-        items: Sequence[Item],
-        llrs: Mapping[str, float],
-        models: Mapping[str, bytes],
-    ) -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
+        settings, items, models = snapshot.settings, snapshot.items, snapshot.models
+        self._items = snapshot.items_by_id
+        self._names_product = settings.items.group in settings.items.show
         self._lengths = settings.items_per_participant
         self._shown = settings.evidence.shown
         self._reviews = _reviews_by_product(items)
         self._products = list(self._reviews)
-        self._llrs = llrs
+        self._llrs = review_llrs(snapshot)
         self._reader = parse_reader(models[WEIGHTS_FILE])
         self._selections: dict[str, list[str]] = {}
         digest = hashlib.sha256(models[WEIGHTS_FILE]).hexdigest()[:12]
@@ -106,6 +113,11 @@ class EvidenceTask:
         unread = [review for review in self._reviews[product] if review not in read]
         drawn = step_rng(seed, len(done) + 1).integers(len(unread))
         return Step("read", unread[drawn], 1 / len(unread), version)
+
+    def screen(self, step: Step) -> Screen:
+        if step.kind == "read":
+            return Screen("evidence", self._items[step.item])
+        return Screen("evidence", None, {"product": step.item if self._names_product else ""})
 
     def selection(self, product: str) -> list[str]:
         """The reviews that the condition `selected` shows, in order."""

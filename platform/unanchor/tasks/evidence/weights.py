@@ -10,11 +10,12 @@ from unanchor.errors import UnanchorError
 from unanchor.evidence.conditions import SELECTED
 from unanchor.evidence.reader import Reader
 from unanchor.ordering.registry import ModelFiles
+from unanchor.study.folder import SETTINGS_FILE, StudyFolder
+from unanchor.study.model_files import save_models
+from unanchor.study.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from unanchor.analysis.log import DecisionLog
-    from unanchor.study.folder import StudyFolder
-    from unanchor.study.snapshot import Snapshot
 
 WEIGHTS_FILE = "evidence.json"
 ASSUMED_DECAY = 0.7
@@ -26,16 +27,14 @@ def parse_reader(content: bytes) -> Reader:
     return _READER.validate_json(content)
 
 
-def review_llrs(snapshot: "Snapshot") -> dict[str, float]:
+def review_llrs(snapshot: Snapshot) -> dict[str, float]:
     """Log-likelihood ratios by review. A sum of log-odds would count the prior once for each."""
     prior = snapshot.provenance["scorer"]["prior_log_odds"]
     return {review: log_odds - prior for review, log_odds in snapshot.scores.items()}
 
 
-def model_files(folder: "StudyFolder") -> ModelFiles:
+def model_files(folder: StudyFolder) -> ModelFiles:
     """The reader to freeze with the study."""
-    from unanchor.study.folder import SETTINGS_FILE
-
     settings, path = folder.settings.evidence, folder.models_dir / WEIGHTS_FILE
     found = ModelFiles()
     if settings.weights is not None:
@@ -74,11 +73,10 @@ def _read_fitted(path: Path, shown: int) -> Reader:
     return reader
 
 
-def train_weights(folder: "StudyFolder", snapshot: "Snapshot", log: "DecisionLog") -> list[str]:
+def train_weights(folder: StudyFolder, snapshot: Snapshot, log: "DecisionLog") -> list[str]:
     """Fit the reader to a pilot, save it under models/, and return lines to print."""
     from unanchor.evidence.fitting import fit_reader
     from unanchor.tasks.evidence.readings import read_pilot
-    from unanchor.training.study_models import save_models
 
     fit = fit_reader(*read_pilot(log, review_llrs(snapshot), folder.settings.evidence.shown))
     content = _READER.dump_json(fit.reader, indent=2)

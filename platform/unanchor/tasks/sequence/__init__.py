@@ -1,1 +1,15 @@
 """Judge a list of items one after another."""
+
+from unanchor.ordering.registry import ordering_type
+from unanchor.tasks.interface import TaskType
+from unanchor.tasks.sequence.models import model_files
+from unanchor.tasks.sequence.task import SequenceTask, design_problems
+
+TASK_TYPE = TaskType(
+    make=lambda study: SequenceTask(study.settings, study.items, study.scores, study.models),
+    unit="item",
+    order=ordering_type,
+    design_problems=design_problems,
+    model_files=model_files,
+    uses_orderings=True,
+)

@@ -1,4 +1,4 @@
-"""The first task type: judge a list of items one after another, in an ordering's order."""
+"""Drawing a list of items, and showing them in an ordering's order."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,7 +8,7 @@ from unanchor.ordering.interface import History, step_rng
 from unanchor.ordering.registry import build_ordering
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
-from unanchor.tasks.interface import Done, Step
+from unanchor.tasks.interface import Done, Screen, Step
 
 
 def count_positive(length: int, share: float) -> int:
@@ -46,7 +46,8 @@ class SequenceTask:
     ) -> None:
         self._lengths = settings.items_per_participant
         self._share = settings.items.positive_share
-        self._ids = [item.id for item in items]
+        self._items = {item.id: item for item in items}
+        self._ids = list(self._items)
         self._negative, self._positive = (
             np.flatnonzero([item.truth == truth for item in items]) for truth in (0, 1)
         )
@@ -80,3 +81,6 @@ class SequenceTask:
             step_rng(seed, len(done) + 1),
         )
         return Step("judge", remaining[choice.item], float(choice.probability), ordering.version)
+
+    def screen(self, step: Step) -> Screen:
+        return Screen("task", self._items[step.item])

@@ -8,21 +8,11 @@ from unanchor.recruitment.arrivals import trial_query
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, hourly_rate
 from unanchor.store.overview import read_overview
 from unanchor.store.roster import list_people
+from unanchor.tasks.registry import task_type
 from unanchor.web.admin.context import current_dashboard
 from unanchor.web.admin.recruitment import accounts_of
 
 blueprint = Blueprint("overview", __name__)
-
-_ABOUT = {
-    "random": "The baseline: a random order.",
-    "fixed": "The order of the items file.",
-    "heuristic": "The highest score after a no, and the lowest after a yes.",
-    "dqn": "An order learned by a deep Q-network.",
-    "ac": "An order learned by an actor-critic.",
-    "planner": "Looks ahead, and adapts to the person as they answer.",
-    "selected": "A few reviews, chosen and ordered for a biased reader.",
-    "all": "The control: every review of the product.",
-}
 
 
 @blueprint.get("/")
@@ -60,4 +50,5 @@ def try_out() -> str:
     dashboard = current_dashboard()
     snapshot = dashboard.snapshot
     queries = {name: trial_query(dashboard.study, name) for name in snapshot.settings.conditions}
-    return dashboard.render("try", queries=queries, snapshot=snapshot, about=_ABOUT)
+    task = task_type(snapshot.settings.task)
+    return dashboard.render("try", queries=queries, snapshot=snapshot, task=task)
