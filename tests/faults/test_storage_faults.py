@@ -1,12 +1,16 @@
 import os
 import resource
+import shlex
+import shutil
 import subprocess
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
 from tests.visitor import Visitor
 from unanchor.experiments.harness.crowd import Crowd
+from unanchor.experiments.harness.servers import UNANCHOR, Process, free_port
 from unanchor.study.wording import WORDING
 
 
@@ -50,17 +54,29 @@ def test_a_database_crash_is_admitted_and_survived_without_a_restart(make_loaded
         survive(study, server, crash())
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    """A 32 MB file system, or None where we may not mount one."""
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", disk]
-    if subprocess.run(mount, capture_output=True).returncode:
-        yield None
-    else:
-        yield disk
-        subprocess.run(["umount", "--lazy", disk], check=True)
+class OnSmallDisk:
+    """A study served from a 32 MB file system, which a namespace lets any user mount."""
+
+    def __init__(self, study, disk):
+        self.study, self.disk = study, disk
+        disk.mkdir()
+        self.unshared = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+        self.mount = f"mount -t tmpfs -o size=32m tmpfs {shlex.quote(str(disk))}"
+        if subprocess.run([*self.unshared, self.mount], capture_output=True).returncode:
+            pytest.skip("a really full disk needs the right to mount one (unshare --mount)")
+
+    def serve(self):
+        port = free_port()
+        copy = shlex.join(["cp", "-r", f"{self.study.folder}/.", str(self.disk)])
+        serve = shlex.join([*UNANCHOR, "serve", str(self.disk), "--port", str(port)])
+        server = Process([*self.unshared, f"{self.mount} && {copy} && exec {serve}"], port)
+        self.disk = Path(f"/proc/{server.process.pid}/root{self.disk}")
+        return server
+
+    def problems(self, acknowledged):
+        for name in ("study.db", "study.db-wal"):
+            shutil.copy(self.disk / name, self.study.folder)
+        return self.study.problems(acknowledged)
 
 
 @contextmanager
@@ -82,10 +98,11 @@ def writes_refused(server):
         resource.prlimit(worker, resource.RLIMIT_FSIZE, usual)
 
 
-def test_a_full_disk_is_admitted_and_survived_without_a_restart(make_loaded, small_disk):
-    study = make_loaded(folder=small_disk / "study") if small_disk else make_loaded()
+def test_a_full_disk_is_admitted_and_survived_without_a_restart(make_loaded, tmp_path):
+    study = OnSmallDisk(make_loaded(), tmp_path / "disk")
     with study.serve() as server:
-        survive(study, server, filled(small_disk) if small_disk else writes_refused(server))
+        survive(study, server, filled(study.disk))
+        assert "database or disk is full" in server.output
 
 
 def test_a_disk_that_refuses_every_write_is_admitted_and_survived(make_loaded):
