@@ -12,8 +12,8 @@ import pandas as pd
 
 from unanchor import __version__
 from unanchor.errors import UnanchorError
+from unanchor.export.codebook import codebook
 from unanchor.results.log import Results, open_results
-from unanchor.results.log.codebook import codebook
 from unanchor.store.schema import Mode
 from unanchor.study.snapshot import Snapshot
 from unanchor.tables.write import write_batches

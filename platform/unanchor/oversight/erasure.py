@@ -2,19 +2,15 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
-
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.campaign import read_launch
 from unanchor.recruitment.spending import may_be_owed
+from unanchor.store.database import Connection
 from unanchor.store.erasure import remove_answers, remove_ids, scrub
-from unanchor.store.overview import status_of
-from unanchor.store.schema import participants
+from unanchor.store.roster import find_named, pseudonym_of, statuses_of_identified
 from unanchor.store.study_store import Store, read_study, record_action
-from unanchor.study.keep_out import hash_id
 from unanchor.study.snapshot import Snapshot
 
-_WHO = participants.c
 _SETTLE = "`unanchor pay` pays them, or records a sum as paid or waived."
 _COPIES = "Earlier exports and backups, and the recruiter's own records, are not touched."
 
@@ -47,8 +43,7 @@ def erase(store: Store, confirmed: ErasurePlan, actor: str) -> None:
         if plan.name is not None:
             for who in ids:
                 remove_answers(connection, who)
-                pseudonym = connection.execute(select(_WHO.pseudonym).where(_WHO.id == who))
-                record_action(connection, actor, "erase", pseudonym.scalar_one())
+                record_action(connection, actor, "erase", pseudonym_of(connection, who))
         elif ids:
             record_action(connection, actor, "erase ids", _people(len(ids)))
     if not scrub(store):
@@ -68,19 +63,14 @@ def _plan(connection: Connection, snapshot: Snapshot, name: str | None) -> Erasu
 
 
 def _unpriced(connection: Connection) -> list[str]:
+    """A reminder for a study that pays outside Unanchor, where we cannot tell who is owed."""
     if read_launch(connection, "live").terms.reward:
         return []
     return ["This study sets no reward. Give any course credit or outside payment first."]
 
 
 def _plan_person(connection: Connection, name: str) -> ErasurePlan:
-    people = select(_WHO.id, _WHO.mode, _WHO.pseudonym, _WHO.stage)
-    worker_hash = hash_id(read_study(connection).id_key, name)
-    # A pseudonym goes first, since anyone can type one into the open link as their id.
-    rows = (
-        connection.execute(people.where(_WHO.pseudonym == name.strip().lower())).all()
-        or connection.execute(people.where(_WHO.worker_hash == worker_hash)).all()
-    )
+    rows = find_named(connection, read_study(connection), name)
     if not rows:
         raise UnanchorError(f'Nobody in this study has the pseudonym or the id "{name}".')
     for row in rows:
@@ -104,10 +94,7 @@ def _plan_person(connection: Connection, name: str) -> ErasurePlan:
 
 
 def _plan_ids(connection: Connection, snapshot: Snapshot) -> ErasurePlan:
-    named = select(_WHO.id, status_of(snapshot)).where(
-        _WHO.mode == "live", _WHO.worker_id.is_not(None)
-    )
-    statuses = {who: status for who, status in connection.execute(named)}  # noqa: C416
+    statuses = statuses_of_identified(connection, snapshot)
     kept = may_be_owed(connection) | {who for who in statuses if statuses[who] == "working"}
     ids = frozenset(statuses.keys() - kept)
     points = [

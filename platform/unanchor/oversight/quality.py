@@ -12,10 +12,10 @@ from functools import cache
 from statistics import median
 from typing import NamedTuple
 
-from sqlalchemy import JSON, ColumnElement, Connection, Select, case, func, or_, select
-
-from unanchor.store.roster import is_among
-from unanchor.store.schema import Mode, participants, presentations, responses
+from unanchor.store import conduct
+from unanchor.store.conduct import Cohort, TimedAnswer
+from unanchor.store.database import Connection
+from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store
 from unanchor.study.item import Item
 from unanchor.study.settings.quality import FLAGS, QualitySettings
@@ -25,9 +25,6 @@ REACTION_SECONDS = 0.3
 _FEWEST_FAST = 3
 # A list may rightly deserve one answer throughout, or all but one.
 _FEWEST_CONTRARY = 2
-
-_P = presentations.c
-_SECONDS = _P.answered_at - _P.shown_at
 
 
 class Flag(NamedTuple):
@@ -69,26 +66,17 @@ def assess(
     store: Store, connection: Connection, mode: Mode = "live", ids: Collection[int] | None = None
 ) -> defaultdict[int, Quality]:
     """By participants.id. Only the flagged and the excluded are held; others look up as clean."""
-    chosen = participants.c.mode == mode
-    if ids is not None:
-        chosen &= participants.c.id.in_(ids)
+    cohort = Cohort(mode, ids)
     flags: defaultdict[int, list[Flag]] = defaultdict(list)
     rules: dict[int, list[str]] = {}
-    versions = select(participants.c.fingerprint).where(chosen).distinct()
-    for fingerprint in connection.scalars(versions).all():
+    for fingerprint in conduct.fingerprints_of(connection, cohort):
         snapshot = store.snapshot(fingerprint)
-        people = select(participants.c.id).where(
-            chosen, participants.c.fingerprint == fingerprint, ~participants.c.retracted
-        )
         for source in (_task_flags, _questionnaire_flags):
-            for who, flag in source(connection, snapshot, people):
+            for who, flag in source(connection, snapshot, cohort):
                 flags[who].append(flag)
                 rules[who] = snapshot.settings.quality.exclude
 
-    by_hand = select(participants.c.id, participants.c.exclusion_reason).where(
-        chosen, participants.c.excluded_at.is_not(None)
-    )
-    reasons = {who: reason or "" for who, reason in connection.execute(by_hand)}
+    reasons = conduct.exclusion_reasons(connection, cohort)
     found: defaultdict[int, Quality] = defaultdict(Quality)
     for who in flags.keys() | reasons.keys():
         merged = _merge(flags[who])
@@ -102,42 +90,13 @@ def _merge(flags: list[Flag]) -> tuple[Flag, ...]:
     return tuple(Flag(name, text) for name, text in evidence.items() if text)
 
 
-def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
-    return func.count(case((condition, 1)))
-
-
 def _task_flags(
-    connection: Connection, snapshot: Snapshot, people: Select[tuple[int]]
+    connection: Connection, snapshot: Snapshot, cohort: Cohort
 ) -> Iterator[tuple[int, Flag]]:
     """The database sums up everyone; single answers are fetched only for the few in doubt."""
     rules = snapshot.settings.quality
-    read = _count(_P.kind != "decide").label("read")
-    quick = _count((_P.kind != "decide") & (rules.fast_seconds > _SECONDS))
-    decided, yes = func.count(_P.decision), func.sum(_P.decision)
-    away_ms = func.sum(_P.away_ms)
-    doubts = {
-        "hasty": (quick >= _FEWEST_FAST) & (quick >= read * rules.fast_share),
-        "uniform": (decided >= rules.same_answer_from) & ((yes == 0) | (yes == decided)),
-        "away": away_ms >= rules.away_seconds * 1000,
-        "driven": _count(_P.driven > 0) > 0,
-        "copied": _count(_P.copied > 0) >= rules.copied_items,
-    }
-    totals = (
-        select(
-            _P.participant_id.label("who"),
-            read,
-            away_ms.label("away_ms"),
-            _count(_P.away_ms > 0).label("away_items"),
-            _count(_P.copied > 0).label("copied_items"),
-            *(doubt.label(name) for name, doubt in doubts.items()),
-        )
-        .where(_P.participant_id.in_(people), _P.answered_at.is_not(None))
-        .group_by(_P.participant_id)
-        .subquery()
-    )
-    in_doubt = select(totals).where(or_(*(totals.c[name] for name in doubts)))
-    rows = connection.execute(in_doubt).all()
-    answers = _answers(connection, [row.who for row in rows if row.hasty or row.uniform])
+    rows = conduct.totals_in_doubt(connection, cohort, snapshot.fingerprint, rules, _FEWEST_FAST)
+    answers = conduct.timed_answers(connection, [r.who for r in rows if r.hasty or r.uniform])
     needed = cache(lambda item: seconds_to_read(snapshot.items_by_id[item], rules))
     for row in rows:
         if row.hasty and (flag := _too_fast(answers[row.who], needed, rules)):
@@ -153,25 +112,8 @@ def _task_flags(
             yield row.who, Flag("copied", f"Copied from {row.copied_items} of the items.")
 
 
-Answer = tuple[str, str, int | None, float]
-"""Kind, item, decision and seconds."""
-
-
-def _answers(connection: Connection, ids: list[int]) -> dict[int, list[Answer]]:
-    """One row a person: every row fetched waits its turn for the interpreter's lock."""
-    columns = (_P.kind, _P.item, _P.decision, _SECONDS)
-    if connection.dialect.name == "sqlite":
-        packed = func.json_group_array(func.json_array(*columns), type_=JSON)
-    else:
-        packed = func.json_agg(func.json_build_array(*columns), type_=JSON)
-    query = select(_P.participant_id, packed).where(
-        is_among(_P.participant_id, ids), _P.answered_at.is_not(None)
-    )
-    return dict(connection.execute(query.group_by(_P.participant_id)).all())
-
-
 def _too_fast(
-    answers: list[Answer], needed: Callable[[str], float], rules: QualitySettings
+    answers: list[TimedAnswer], needed: Callable[[str], float], rules: QualitySettings
 ) -> Flag | None:
     read = [(item, seconds) for kind, item, _, seconds in answers if kind != "decide"]
     fast = sum(seconds < needed(item) for item, seconds in read)
@@ -185,7 +127,7 @@ def _too_fast(
     )
 
 
-def _same_answer(answers: list[Answer], snapshot: Snapshot) -> Flag | None:
+def _same_answer(answers: list[TimedAnswer], snapshot: Snapshot) -> Flag | None:
     decided = [answer for answer in answers if answer[2] is not None]
     given = decided[0][2]
     truths = Counter(
@@ -200,17 +142,11 @@ def _same_answer(answers: list[Answer], snapshot: Snapshot) -> Flag | None:
 
 
 def _questionnaire_flags(
-    connection: Connection, snapshot: Snapshot, people: Select[tuple[int]]
+    connection: Connection, snapshot: Snapshot, cohort: Cohort
 ) -> Iterator[tuple[int, Flag]]:
     questions = {question.name: question for question in snapshot.settings.questionnaire}
-    reply = responses.c
-    notable = select(reply.participant_id, reply.name, reply.value, reply.passed).where(
-        reply.participant_id.in_(people),
-        reply.section == "questionnaire",
-        reply.value != "",
-        ~reply.passed | reply.pasted,
-    )
-    for who, name, value, passed in connection.execute(notable.order_by(reply.name)):
+    notable = conduct.failed_or_pasted(connection, cohort, snapshot.fingerprint)
+    for who, name, value, passed in notable:
         if passed is False:
             expected = f"where “{questions[name].answer}” was asked for"
             yield who, Flag("failed_check", f"Chose “{value}” in {name}, {expected}.")

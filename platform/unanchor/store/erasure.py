@@ -7,12 +7,12 @@ import secrets
 import time
 from collections.abc import Collection
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, update
 from sqlalchemy.exc import OperationalError
 
 from unanchor.store.database import Database
 from unanchor.store.places import release_place
-from unanchor.store.roster import is_among
+from unanchor.store.roster import is_among, pseudonym_of
 from unanchor.store.schema import WORKING, audit, participants, presentations, responses
 
 _WHO = participants.c
@@ -53,7 +53,7 @@ def remove_answers(connection: Connection, who: int) -> None:
         .where(_WHO.id == who, _WHO.stage != "declined", _WHO.erased_at.is_(None))
         .values(erased_at=time.time(), retracted=True, exclusion_reason=None)
     )
-    pseudonym = connection.execute(select(_WHO.pseudonym).where(_WHO.id == who)).scalar_one()
+    pseudonym = pseudonym_of(connection, who)
     reasons = update(audit).where(audit.c.action == "exclude", audit.c.detail.startswith(pseudonym))
     connection.execute(reasons.values(detail=pseudonym))
     release_place(connection, who)

@@ -15,7 +15,7 @@ from sqlalchemy import (
     select,
 )
 
-from unanchor.store.overview import status_of, steps_answered
+from unanchor.store.overview import Status, status_of, steps_answered
 from unanchor.store.schema import Mode, audit, participants, places, presentations, responses
 from unanchor.store.study_store import Study
 from unanchor.study.keep_out import hash_id
@@ -27,9 +27,12 @@ _WHO = participants.c
 # Whoever held these could answer in the participant's name.
 _CREDENTIALS = ("token", "owner_key", "listed")
 
+Record = Row[Any]
+"""A stored row, with its columns as attributes."""
+
 
 class Page(NamedTuple):
-    rows: Sequence[Row[Any]]
+    rows: Sequence[Record]
     number: int
     total: int
 
@@ -93,16 +96,39 @@ def is_among(column: ColumnElement[int], ids: Collection[int]) -> ColumnElement[
     return column.in_(bindparam(None, list(ids), expanding=True, literal_execute=True))
 
 
-def find_person(connection: Connection, snapshot: Snapshot, pseudonym: str) -> Row[Any] | None:
+def find_person(connection: Connection, snapshot: Snapshot, pseudonym: str) -> Record | None:
     return connection.execute(_people(snapshot).where(_WHO.pseudonym == pseudonym)).first()
 
 
-def steps_of(connection: Connection, who: int) -> Sequence[Row[Any]]:
+def pseudonym_of(connection: Connection, who: int) -> str:
+    pseudonym: str = connection.execute(select(_WHO.pseudonym).where(_WHO.id == who)).scalar_one()
+    return pseudonym
+
+
+def find_named(connection: Connection, study: Study, name: str) -> Sequence[Record]:
+    """Whoever has this pseudonym, or else this recruiter's id, which may be in several modes."""
+    people = select(_WHO.id, _WHO.mode, _WHO.pseudonym, _WHO.stage)
+    # A pseudonym goes first, since anyone can type one into the open link as their id.
+    return (
+        connection.execute(people.where(_WHO.pseudonym == name.strip().lower())).all()
+        or connection.execute(people.where(_WHO.worker_hash == hash_id(study.id_key, name))).all()
+    )
+
+
+def statuses_of_identified(connection: Connection, snapshot: Snapshot) -> dict[int, Status]:
+    """Of the live participants whose id is still stored."""
+    named = select(_WHO.id, status_of(snapshot)).where(
+        _WHO.mode == "live", _WHO.worker_id.is_not(None)
+    )
+    return dict(connection.execute(named).all())
+
+
+def steps_of(connection: Connection, who: int) -> Sequence[Record]:
     shown = select(presentations).where(presentations.c.participant_id == who)
     return connection.execute(shown.order_by(presentations.c.position)).all()
 
 
-def replies_of(connection: Connection, who: int) -> Sequence[Row[Any]]:
+def replies_of(connection: Connection, who: int) -> Sequence[Record]:
     given = select(responses).where(responses.c.participant_id == who)
     return connection.execute(given.order_by(responses.c.attempt)).all()
 

@@ -6,23 +6,33 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
-from sqlalchemy import Connection, Select, Table, func, select
 
 from unanchor.oversight.quality import Quality, assess
-from unanchor.results.log import codebook
-from unanchor.results.log.codebook import Column
-from unanchor.results.log.records import Records
-from unanchor.store.schema import Mode, participants, presentations, responses
+from unanchor.results.log.columns import (
+    DECISIONS,
+    IDS,
+    ITEMS,
+    PARTICIPANTS,
+    QUIZ,
+    READINGS,
+    RESPONSES,
+    SHOWN,
+    Column,
+    question_column,
+)
+from unanchor.results.log.records import Records, as_frame
+from unanchor.store import log_rows
+from unanchor.store.conduct import Cohort, exclusion_reasons
+from unanchor.store.database import Connection
+from unanchor.store.roster import pseudonym_of
+from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, open_store, read_study
 from unanchor.tables.grid import header_key
 
 PEOPLE_PER_BATCH = 500
-
-_WHO = participants.c
-_STEP = presentations.c
 
 
 class ResultTable(NamedTuple):
@@ -52,21 +62,25 @@ def open_results(path: Path, mode: Mode = "live") -> Iterator["Results"]:
         yield Results(store, connection, mode)
 
 
+def _usable(people: pd.DataFrame) -> list[int]:
+    """The ids of those of these people whose answers may be used."""
+    return people.index[~people["retracted"]].tolist()
+
+
 class Results:
     def __init__(self, store: Store, connection: Connection, mode: Mode) -> None:
         self.mode = mode
-        self.records = Records(connection)
+        self.records = Records()
+        self._connection = connection
+        log_rows.tolerate_damaged_text(connection)
         self.study = read_study(connection)
-        used = select(_WHO.fingerprint).where(_WHO.mode == mode).group_by(_WHO.fingerprint)
-        versions = connection.scalars(used.order_by(func.min(_WHO.id))).all()
+        versions = log_rows.fingerprints_used(connection, mode)
         self.snapshots = [store.snapshot(each) for each in versions or [self.study.fingerprint]]
         """Oldest first. Live data has one; trial runs can span edits."""
-        counts = select(_WHO.mode, _WHO.stage, func.count()).group_by(_WHO.mode, _WHO.stage)
-        self.counts = {(each, stage): count for each, stage, count in connection.execute(counts)}
+        self.counts = log_rows.count_by_stage(connection)
         """People, by mode and stage."""
         # Nothing is exported about someone who declined.
-        consented = select(_WHO.id).where(_WHO.mode == mode, _WHO.stage != "declined")
-        self._ids = list(connection.scalars(consented.order_by(_WHO.id)))
+        self._ids = log_rows.consented_ids(connection, mode)
         self._quality = self._assess(store, connection)
         self._designs = [snapshot.settings for snapshot in self.snapshots]
         self._has_readings = any(design.task == "evidence" for design in self._designs)
@@ -74,24 +88,24 @@ class Results:
     def tables(self, *, with_ids: bool = False) -> dict[str, ResultTable]:
         tables = {"decisions": self.decisions(), "participants": self.participants(with_ids)}
         if self._has_readings:
-            tables["readings"] = self._table("readings", codebook.READINGS, self._readings)
+            tables["readings"] = self._table("readings", READINGS, self._readings)
         if any(design.quiz.questions or design.questionnaire for design in self._designs):
-            tables["responses"] = self._table("responses", codebook.RESPONSES, self._responses)
+            tables["responses"] = self._table("responses", RESPONSES, self._responses)
         return tables | {"items": self.items()}
 
     def decisions(self) -> ResultTable:
-        columns = list(codebook.DECISIONS)
+        columns = list(DECISIONS)
         if self._has_readings:
-            columns.insert([column.name for column in columns].index("truth"), codebook.SHOWN)
+            columns.insert([column.name for column in columns].index("truth"), SHOWN)
         return self._table("decisions", columns, self._decisions)
 
     def participants(self, with_ids: bool = False) -> ResultTable:
-        columns = codebook.PARTICIPANTS + (codebook.IDS if with_ids else [])
+        columns = PARTICIPANTS + (IDS if with_ids else [])
         if any(design.quiz.questions for design in self._designs):
-            columns += codebook.QUIZ
+            columns += QUIZ
         questions: dict[str, Column] = {}
         for design in self._designs:
-            for column in map(codebook.question_column, design.questionnaire):
+            for column in map(question_column, design.questionnaire):
                 # Between trial runs, a question may have changed its kind.
                 same = questions.get(column.name, column).kind == column.kind
                 questions[column.name] = column if same else column._replace(kind="text")
@@ -100,12 +114,12 @@ class Results:
     def items(self) -> ResultTable:
         items = [item for snapshot in self.snapshots for item in snapshot.items]
         fields = pd.DataFrame([item.fields for item in items], dtype="str")
-        taken = {header_key(column.name) for column in codebook.ITEMS}
+        taken = {header_key(column.name) for column in ITEMS}
         fields.columns = [
             f"{name} (shown)" if header_key(name) in taken else name for name in fields.columns
         ]
         shown = [Column(name, "text", "As participants saw it.") for name in fields.columns]
-        columns = [codebook.ITEMS[0], *shown, *codebook.ITEMS[1:]]
+        columns = [ITEMS[0], *shown, *ITEMS[1:]]
         frame = self.records.typed("items", self._items.join(fields), columns)
         return ResultTable(columns, iter([frame]))
 
@@ -118,9 +132,10 @@ class Results:
             try:
                 found |= assess(store, connection, self.mode, [who])
             except (LookupError, TypeError):
-                row = connection.execute(select(participants).where(_WHO.id == who)).one()
-                found[who] = Quality(researcher_reason=row.exclusion_reason)
-                self.records.report("participants, flags", pd.Series([row.pseudonym]))
+                reasons = exclusion_reasons(connection, Cohort(self.mode, [who]))
+                found[who] = Quality(researcher_reason=reasons.get(who))
+                pseudonym = pseudonym_of(connection, who)
+                self.records.report("participants, flags", pd.Series([pseudonym]))
         return found
 
     @cached_property
@@ -138,7 +153,7 @@ class Results:
             for snapshot in self.snapshots
             for item in snapshot.items
         ]
-        frame = pd.DataFrame(rows, columns=[column.name for column in codebook.ITEMS], dtype=object)
+        frame = pd.DataFrame(rows, columns=[column.name for column in ITEMS], dtype=object)
         return frame.astype({"truth": float, "score": float})
 
     def _table(
@@ -151,10 +166,9 @@ class Results:
     def _people(self, ids: list[int]) -> pd.DataFrame:
         """By participants.id."""
         named = {"participant": "pseudonym", "list": "block", "status": "stage", "id": "id"}
-        wanted = {column.name for column in codebook.PARTICIPANTS + codebook.QUIZ + codebook.IDS}
-        named |= {column.name: column.name for column in _WHO if column.name in wanted}
-        query = select(*(_WHO[column].label(name) for name, column in named.items()))
-        people = self.records.fetch(query.where(_WHO.id.in_(ids)).order_by(_WHO.id))
+        wanted = {column.name for column in PARTICIPANTS + QUIZ + IDS}
+        named |= {name: name for name in wanted & log_rows.PERSON_COLUMNS}
+        people = as_frame(log_rows.people_rows(self._connection, ids, named))
         people = people.astype({"id": int, "retracted": bool}).set_index("id")
         quality = [self._quality[who] for who in people.index]
         return people.assign(
@@ -165,14 +179,9 @@ class Results:
             flag_evidence=[" ".join(flag.evidence for flag in found.flags) for found in quality],
         )
 
-    def _usable(self, table: Table, people: pd.DataFrame, *columns: Any) -> Select[Any]:
-        """The rows of those of these people whose answers may be used."""
-        ids = people.index[~people["retracted"]].tolist()
-        return select(*columns or [table]).where(table.c.participant_id.in_(ids))
-
     def _steps(self, people: pd.DataFrame) -> pd.DataFrame:
-        query = self._usable(presentations, people).order_by(_STEP.participant_id, _STEP.position)
-        steps = self.records.fetch(query).astype({"participant_id": int})
+        steps = as_frame(log_rows.step_rows(self._connection, _usable(people)))
+        steps = steps.astype({"participant_id": int})
         steps = steps.rename(columns={"version": "ordering_version"})
         about = ["participant", "condition", "list", "finished", "excluded", "mode", "fingerprint"]
         steps = steps.join(people[about], on="participant_id")
@@ -204,16 +213,13 @@ class Results:
         return read.assign(reading=order, product=read["group"])
 
     def _responses(self, people: pd.DataFrame) -> pd.DataFrame:
-        reply = responses.c
-        order = (reply.participant_id, reply.section.desc(), reply.attempt, reply.name)
-        replies = self.records.fetch(self._usable(responses, people).order_by(*order))
+        replies = as_frame(log_rows.reply_rows(self._connection, _usable(people)))
         replies = replies.astype({"participant_id": int})
         replies = replies.rename(columns={"name": "question", "value": "answer"})
         return replies.join(people["participant"], on="participant_id")
 
     def _participants(self, people: pd.DataFrame) -> pd.DataFrame:
-        made = self._usable(presentations, people, _STEP.participant_id, func.count(_STEP.decision))
-        counts = dict(self.records.fetch(made.group_by(_STEP.participant_id)).to_numpy().tolist())
+        counts = log_rows.count_decisions(self._connection, _usable(people))
         replies = self._responses(people)
         quiz, closing = (replies[replies["section"] == part] for part in ("quiz", "questionnaire"))
         passed = (

@@ -2,26 +2,25 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, Select
 
-from unanchor.results.log.codebook import Column
+from unanchor.results.log.columns import Column
+from unanchor.store.log_rows import Rows
 from unanchor.tables.cells import column_text
 
 _LATEST_SECONDS = 1e11
 
 
+def as_frame(rows: Rows) -> pd.DataFrame:
+    """As Python objects, since a guessed type would round the seeds."""
+    return pd.DataFrame(rows.values, columns=rows.names, dtype=object)
+
+
 class Records:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self) -> None:
         self._damaged: Counter[str] = Counter()
         self._first: dict[str, str] = {}
-        if connection.dialect.name == "sqlite":
-            # SQLite stores any bytes, and by default one bad text fails the whole query.
-            driver: Any = connection.connection.driver_connection
-            driver.text_factory = lambda stored: stored.decode(errors="replace")
 
     @property
     def notes(self) -> list[str]:
@@ -30,12 +29,6 @@ class Records:
             f"{self._first[place]}). What could not be read is blank, or marked \ufffd."
             for place, count in self._damaged.items()
         ]
-
-    def fetch(self, query: Select[Any]) -> pd.DataFrame:
-        """As Python objects, since a guessed type would round the seeds."""
-        result = self._connection.execute(query)
-        rows = list(map(tuple, result.all()))
-        return pd.DataFrame(rows, columns=list(result.keys()), dtype=object)
 
     def typed(self, table: str, frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
         """Exactly these columns, with the same types whatever the rows hold."""

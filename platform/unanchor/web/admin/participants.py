@@ -1,10 +1,7 @@
 """The list of participants, each one's page, and exclusion."""
 
-from typing import Any
-
 from flask import Blueprint, abort
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Row
 
 from unanchor.errors import UnanchorError
 from unanchor.oversight.quality import Quality, assess
@@ -56,7 +53,7 @@ def listing() -> str:
     )
 
 
-def chosen_person(dashboard: Dashboard) -> tuple[Row[Any], Quality]:
+def chosen_person(dashboard: Dashboard) -> tuple[roster.Record, Quality]:
     with dashboard.store.read() as connection:
         who = roster.find_person(connection, dashboard.snapshot, given("id"))
         if not who or who.mode != dashboard.mode:
@@ -64,7 +61,7 @@ def chosen_person(dashboard: Dashboard) -> tuple[Row[Any], Quality]:
         return who, assess(dashboard.store, connection, who.mode, [who.id])[who.id]
 
 
-def _is_refillable(who: Row[Any], quality: Quality) -> bool:
+def _is_refillable(who: roster.Record, quality: Quality) -> bool:
     return bool(who.fills_place and who.mode != "trial" and quality.excluded)
 
 

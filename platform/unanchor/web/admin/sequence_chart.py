@@ -1,11 +1,10 @@
 """One participant's sequence, ready to be drawn."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
-
-from sqlalchemy import Row
+from typing import NamedTuple
 
 from unanchor.oversight.quality import seconds_to_read
+from unanchor.store.roster import Record
 from unanchor.study.snapshot import Snapshot
 
 # A bar is full at this many times the participant's median, so one break flattens nothing.
@@ -13,7 +12,7 @@ _FULL_BAR = 2.5
 
 
 class Tile(NamedTuple):
-    step: Row[Any]
+    step: Record
     text: str
     truth: int | None
     score: float | None
@@ -27,7 +26,7 @@ class Tile(NamedTuple):
         return {self.truth, self.step.decision} == {0, 1}
 
 
-def _tile(snapshot: Snapshot, step: Row[Any]) -> Tile:
+def _tile(snapshot: Snapshot, step: Record) -> Tile:
     seconds = None if step.answered_at is None else max(0, step.answered_at - step.shown_at)
     if step.kind == "decide":
         return Tile(step, "", None, None, seconds, False)
@@ -42,7 +41,7 @@ def _tile(snapshot: Snapshot, step: Row[Any]) -> Tile:
     )
 
 
-def sequence_tiles(snapshot: Snapshot, steps: Sequence[Row[Any]]) -> list[Tile]:
+def sequence_tiles(snapshot: Snapshot, steps: Sequence[Record]) -> list[Tile]:
     tiles = [_tile(snapshot, step) for step in steps]
     times = sorted(tile.seconds for tile in tiles if tile.seconds)
     full = max(

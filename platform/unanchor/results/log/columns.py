@@ -1,9 +1,6 @@
 """Every exported column, once: its place, its type and its meaning."""
 
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
-
-import pandas as pd
 
 from unanchor.study.settings.quality import FLAGS
 from unanchor.study.settings.questions import Question
@@ -141,8 +138,3 @@ def question_column(question: Question) -> Column:
         detail += f"; the right answer is {question.answer}"
     meaning = f"{question.text} [{detail}]" if detail else question.text
     return Column(f"q_{question.name}", kinds.get(question.kind, "text"), meaning)
-
-
-def codebook(tables: Iterable[tuple[str, list[Column]]]) -> pd.DataFrame:
-    rows = [(table, *column) for table, columns in tables for column in columns]
-    return pd.DataFrame(rows, columns=["table", "column", "type", "meaning"])
