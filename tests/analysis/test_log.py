@@ -163,3 +163,26 @@ def test_like_decisions_in_one_minute_are_no_repeats(read):
     assert "too coarse" in log.notes[0]
     copied = read(HEADER, "a,2024-01-31 09:00,0", "a,2024-01-31 09:00,0", "a,2024-01-31 09:01,1")
     assert copied.frame["decision"].tolist() == [0, 1]
+
+
+def test_the_log_has_one_kind_of_answer(read):
+    lines = ("participant,position,stars,pick,truth", "a,1,4.5,None,3", "a,2,1,B,")
+    rated = read(*lines, rating="stars")
+    assert rated.answer == "rating" and "decision" not in rated.frame
+    assert rated.frame[["rating", "truth"]].fillna(-1).to_numpy().tolist() == [[4.5, 3], [1, -1]]
+    chosen = read(*lines, choice="pick")
+    assert chosen.answer == "choice"
+    assert chosen.frame[["choice", "truth"]].fillna("?").to_numpy().tolist() == [
+        ["None", "3"],
+        ["B", "?"],
+    ]
+    with pytest.raises(UnanchorError, match="only one of --rating and --choice"):
+        read(*lines, rating="stars", choice="pick")
+
+
+def test_a_decision_column_comes_before_a_rating_and_a_threshold_makes_one(read):
+    both = read(f"{HEADER},rating", "a,1,0,5")
+    assert both.answer == "decision" and both.frame["rating"].tolist() == ["5"]
+    lines = ("participant,position,rating", "a,1,5", "a,2,1")
+    assert read(*lines).frame["rating"].tolist() == [5, 1]
+    assert read(*lines, yes_from=4).frame["decision"].tolist() == [1, 0]

@@ -1,8 +1,12 @@
 import json
+import sqlite3
+from contextlib import closing
 from urllib.parse import parse_qsl
 
 from tests.visitor import Visitor
+from unanchor.analysis import LogColumns, read_log
 from unanchor.recruitment.arrivals import trial_query
+from unanchor.results.analysis import read_study_log
 
 
 def test_a_study_and_its_export_give_the_same_analysis(make_study, site, run, tmp_path):
@@ -33,3 +37,20 @@ def test_trial_runs_are_kept_apart_and_labelled(make_study, site, run):
     Visitor(client, "me", **dict(parse_qsl(trial_query(client.store.study())))).finish()
     assert "--mode trial" in run("analyze", folder, code=1).stderr
     assert run("analyze", folder, "--mode", "trial").stdout.startswith("Trial runs")
+
+
+def test_a_pause_splits_a_sitting_in_a_study_and_in_its_export(make_study, site, run, tmp_path):
+    folder = make_study()
+    Visitor(site(folder), "p").finish()
+    with closing(sqlite3.connect(folder / "study.db")) as database, database:
+        database.execute(
+            "UPDATE presentations SET answered_at = answered_at + 3600"
+            " WHERE position = (SELECT max(position) FROM presentations)"
+        )
+    run("export", folder, "--out", tmp_path / "export")
+    for minutes, sequences in ((30, [1, 1, 1, 2]), (90, [1] * 4), (0, [1] * 4)):
+        columns = LogColumns(pause_minutes=minutes)
+        typed = read_study_log(folder, columns=columns).frame
+        assert typed["sequence"].tolist() == sequences
+        exported = read_log(tmp_path / "export/decisions.csv", columns).frame
+        assert exported["sequence"].tolist() == sequences

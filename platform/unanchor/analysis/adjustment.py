@@ -134,6 +134,7 @@ def adjust(
     if not 0 <= flag_share <= 1:
         raise UnanchorError(f"The share to flag must be from 0 to 1, not {flag_share}.")
     log = log if isinstance(log, DecisionLog) else read_log(log)
+    log.require_decisions("Adjusting")
     if log.is_evidence_task:
         raise UnanchorError(
             f"{log.path} is from an evidence study, where no decision is right or wrong, so "

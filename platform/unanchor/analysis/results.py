@@ -56,6 +56,7 @@ def _plain(pairs: Iterable[tuple[str, Any]]) -> dict[str, dict[str, Any]]:
 def analyze(log: DecisionLog | Source, reference: str | None = None) -> Analysis:
     """Conditions are compared with `reference`, by default the one called "random"."""
     log = log if isinstance(log, DecisionLog) else read_log(log)
+    log.require_decisions("The analysis")
     names = sorted(log.frame["condition"].unique())
     if reference is None:
         reference = next((name for name in names if name.casefold() == REFERENCE), None)

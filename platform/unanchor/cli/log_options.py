@@ -43,6 +43,8 @@ COLUMN_OPTIONS = [
     _column("--position", "The order of decisions: a number or a time."),
     _column("--item", "What was judged."),
     _column("--decision", "0/1, yes/no, true/false, accept/reject, or a rating."),
+    _column("--rating", "In place of --decision: a number on a scale."),
+    _column("--choice", "In place of --decision: one of several labels."),
     _column("--truth", "The right answer, where it is known."),
     _column("--score", "An order-blind score; higher means yes."),
     _column("--condition", "The arm of the study."),

@@ -16,6 +16,7 @@ LEAST_CORRELATION = 0.5
 
 def pilot_for(snapshot: Snapshot, log: DecisionLog) -> tuple[Pilot, list[str]]:
     """Scores come from the study's items by id, or else from the log. Also returns notes."""
+    log.require_decisions("A pilot")
     frame = log.included().frame
     notes = [f"{log.title}: {log.label}"] if log.label else []
     if log.has_exclusions:

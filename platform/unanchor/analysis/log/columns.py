@@ -10,12 +10,15 @@ from unanchor.tables.grid import header_key
 from unanchor.tables.read import Table, read_table
 
 Source = Path | str | pd.DataFrame | Table
+ONE_CONDITION = "all"
+Answer = Literal["decision", "rating", "choice"]
+ANSWERS: tuple[Answer, ...] = ("decision", "rating", "choice")
 Task = Literal["sequence", "evidence", "panel"]
 
 # A column named after a role does not take it if a flag gave the column one of these other jobs.
 _RIVALS = {
-    "score": ("decision", "truth"),
-    "truth": ("decision", "score"),
+    "score": (*ANSWERS, "truth"),
+    "truth": (*ANSWERS, "score"),
     "sequence": ("position", "item"),
 }
 
@@ -29,6 +32,8 @@ class LogColumns:
     position: str | None = None
     item: str | None = None
     decision: str | None = None
+    rating: str | None = None
+    choice: str | None = None
     truth: str | None = None
     score: str | None = None
     condition: str | None = None
@@ -41,6 +46,11 @@ class LogColumns:
     """Where positions are times, a longer gap starts a new sequence; 0 means never."""
     task: Task | None = None
     """Needed only for an export that has lost some of its columns."""
+
+    @property
+    def answer(self) -> Answer:
+        """The kind of answer whose column is named."""
+        return next((kind for kind in ANSWERS if getattr(self, kind)), "decision")
 
     def find(self, table: Table, role: str) -> str | None:
         """The role's column. One that only bears its name is not used if it has another job."""

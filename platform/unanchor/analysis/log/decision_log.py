@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from unanchor.analysis.log.columns import Task
+from unanchor.analysis.log.columns import Answer, Task
 from unanchor.analysis.log.items import Items
+from unanchor.errors import UnanchorError
 from unanchor.tables.read import Table
 from unanchor.tables.typed import typed_frame
 
-ONE_CONDITION = "all"
 MARKS = ("finished", "excluded", "simulated")
 
 
@@ -21,8 +21,9 @@ class DecisionLog:
     """One row per decision, in order within each sequence, indexed by its row in the source.
 
     Always `participant`, `sequence` (numbered over the whole log), `position` (from 1),
-    `decision` and `condition`. Where known, `item`, and `truth` and `score` with NaN for blanks.
-    The source's other columns follow.
+    `condition`, and the one of `decision` (0 or 1), `rating` (a number) and `choice` (a label)
+    that `answer` names. Where known, `item`, `score`, and `truth` in the answer's own form, with
+    NaN for blanks. The source's other columns follow.
     """
     source: Table | pd.DataFrame
     """Every row: a file's as they were typed, or the frame that was given."""
@@ -31,6 +32,7 @@ class DecisionLog:
     title: str
     names: dict[str, str]
     """The source's column for each role, such as "participant", that it has one for."""
+    answer: Answer = "decision"
     task: Task = "sequence"
     notes: list[str] = field(default_factory=list)
     label: str | None = None
@@ -56,6 +58,15 @@ class DecisionLog:
         if (score := self.names.get("score")) and typed[score].dtype == "str":
             typed[score] = self.source.numbers(score)  # It may have decimal commas.
         return typed.join(added)
+
+    def require_decisions(self, purpose: str) -> None:
+        """`purpose` is the subject of the message, such as "Training"."""
+        if self.answer != "decision":
+            cut = "--yes-from N" if self.answer == "rating" else "--yes LABEL --no LABEL"
+            raise UnanchorError(
+                f"{purpose} needs yes/no decisions, and {self.path} holds {self.answer}s. "
+                f"To read them as yes and no, add {cut}."
+            )
 
     @property
     def is_evidence_task(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unanchor.analysis.log.columns import ItemTable, LogColumns, as_table
+from unanchor.analysis.log.values import read_truth
 from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
 from unanchor.tables.read import Table
@@ -53,7 +54,7 @@ def read_items(
     if "truth" in log:
         values["truth"] = log.groupby("item")["truth"].first()
     elif column := table.require(columns.truth) if columns.truth else columns.find(table, "truth"):
-        values["truth"] = table.yes_no(column, columns.truth_from, option="--truth-from").to_numpy()
+        values["truth"] = read_truth(table, column, columns).array
     if about.text or about.features:
         if columns.score:
             raise UnanchorError("Give --score, or compute one with --text or --features; not both.")
@@ -128,6 +129,8 @@ def _scored(
         return Items(values.assign(score=log_odds), scored_here=True)
 
     known = values["truth"].to_numpy() if "truth" in values else np.zeros(0)
+    if not values.get("truth", pd.Series()).dropna().isin([0, 1]).all():
+        raise UnanchorError("A score is learned from a yes/no truth. Add --truth-from N.")
     if min(np.sum(known == 0), np.sum(known == 1)) < FEWEST_OF_EACH_TRUTH:
         raise UnanchorError(
             f"To learn a score, at least {FEWEST_OF_EACH_TRUTH} positive and as many negative "

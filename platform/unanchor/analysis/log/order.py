@@ -40,7 +40,11 @@ def read_positions(table: Table, column: str) -> Positions:
         values = table.numbers(column)
         if not _look_like_times(values.dropna()):
             return Positions(values, False)
-    return Positions((table.times(column) - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), True)
+    return Positions(as_seconds(table.times(column)), True)
+
+
+def as_seconds(times: "pd.Series[pd.Timestamp]") -> "pd.Series[float]":
+    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
 
 
 def _look_like_times(values: "pd.Series[float]") -> bool:
@@ -105,9 +109,12 @@ def _name_clashes(
 
 
 def into_sequences(
-    frame: pd.DataFrame, timed: bool, pause_minutes: float, notes: list[str]
+    frame: pd.DataFrame, seconds: "pd.Series[float] | None", pause_minutes: float, notes: list[str]
 ) -> pd.DataFrame:
-    """Sort the rows, number the sequences over the whole log, and count positions from 1."""
+    """Sort the rows, number the sequences over the whole log, and count positions from 1.
+
+    `seconds` is when each row was decided, if that is known.
+    """
     declared = frame.groupby(["participant", "sequence"], sort=True).ngroup().to_numpy()
     order = np.lexsort((frame["position"].to_numpy(), declared))
     frame, starts = frame.iloc[order], np.diff(declared[order], prepend=-1) != 0
@@ -117,8 +124,9 @@ def into_sequences(
             f"{ties:,} decisions have the same time as the one before and keep the file's order. "
             "If that is not the order in which they were made, order effects will be missed."
         )
-    pauses = ~starts & (gaps > 60 * pause_minutes)
-    if timed and pause_minutes and pauses.any():
+    waits = 0 if seconds is None else seconds[frame.index].diff().to_numpy()
+    pauses = ~starts & (waits > 60 * pause_minutes)
+    if pause_minutes and pauses.any():
         notes.append(
             f"A pause of over {pause_minutes:g} minutes began a new sequence "
             f"{pauses.sum():,} times (change that with --pause)."

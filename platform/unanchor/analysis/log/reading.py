@@ -1,21 +1,24 @@
 """Reading a log whose columns and values have to be worked out from text."""
 
+from itertools import takewhile
 from pathlib import Path
 
 import pandas as pd
 
-from unanchor.analysis.log.columns import ItemTable, LogColumns, Source, as_table
+from unanchor.analysis.log.columns import ANSWERS, ItemTable, LogColumns, Source, as_table
 from unanchor.analysis.log.decision_log import MARKS, DecisionLog, label_of
 from unanchor.analysis.log.items import read_items
-from unanchor.analysis.log.order import drop_repeats, into_sequences, read_positions
+from unanchor.analysis.log.order import as_seconds, drop_repeats, into_sequences, read_positions
 from unanchor.analysis.log.roles import (
     OPTIONAL,
-    REQUIRED,
     find_columns,
     find_task,
+    is_own_export,
+    required_roles,
+    with_answer_named,
     with_mturk_names,
 )
-from unanchor.analysis.log.values import read_conditions, read_decisions
+from unanchor.analysis.log.values import read_answers, read_conditions, read_truth
 from unanchor.errors import UnanchorError
 from unanchor.tables.read import Table
 
@@ -27,11 +30,14 @@ def read_log(
 ) -> DecisionLog:
     """Read a file or a frame. Whatever is dropped or assumed on the way is told in `notes`."""
     columns = columns or LogColumns()
-    expected = [getattr(columns, role) or role for role in REQUIRED + OPTIONAL]
+    expected = [
+        getattr(columns, role) or role for role in ("participant", "position", *ANSWERS, *OPTIONAL)
+    ]
     table = as_table(source, "the log", [*expected, "WorkerId", "SubmitTime"])
     if table.frame.empty:
         raise UnanchorError(f"{table.path} holds no decisions yet.")
-    columns = with_mturk_names(columns, table)
+    columns = with_answer_named(with_mturk_names(columns, table), table)
+    answer = columns.answer
     names = find_columns(table, columns, items is not None)
     notes = list(table.notes)
     positions = read_positions(table, names["position"])
@@ -44,14 +50,14 @@ def read_log(
             "participant": table.frame[names["participant"]],
             "sequence": table.frame.groupby(sequence).ngroup() if sequence else 0,
             "position": positions.values,
-            "decision": read_decisions(table, names["decision"], columns),
+            answer: read_answers(table, names[answer], columns),
             "condition": read_conditions(table, names.get("condition")),
         }
     )
     if "item" in names:
         frame["item"] = table.frame[names["item"]]
     if "truth" in names:
-        frame["truth"] = table.yes_no(names["truth"], columns.truth_from, option="--truth-from")
+        frame["truth"] = read_truth(table, names["truth"], columns)
     if "score" in names:
         frame["score"] = table.numbers(names["score"])
     known_items = read_items(items, columns, frame, names["item"], notes) if items else None
@@ -59,9 +65,12 @@ def read_log(
         frame = known_items.added_to(frame)
 
     frame = drop_incomplete(frame, table.path, names, notes)
-    frame = drop_repeats(frame, table, names["decision"], positions.are_seconds, notes)
-    frame = into_sequences(frame, positions.are_seconds, columns.pause_minutes, notes)
-    frame = frame.astype({"decision": int}).dropna(axis="columns", how="all")
+    frame = drop_repeats(frame, table, names[answer], positions.are_seconds, notes)
+    seconds = positions.values if positions.are_seconds else None
+    if columns.pause_minutes and is_own_export(table) and "answered_at" in table.frame:
+        seconds = as_seconds(table.times("answered_at"))
+    frame = into_sequences(frame, seconds, columns.pause_minutes, notes)
+    frame = frame.dropna(axis="columns", how="all")
     frame = _with_other_columns(frame, table, set(names.values()), notes)
     return DecisionLog(
         frame=frame,
@@ -69,6 +78,7 @@ def read_log(
         path=table.path,
         title="Decision log" if isinstance(source, pd.DataFrame) else table.path.name,
         names=names,
+        answer=answer,
         task=columns.task or find_task(table),
         notes=notes,
         label=label_of(frame),
@@ -79,7 +89,7 @@ def read_log(
 def drop_incomplete(
     frame: pd.DataFrame, path: Path, names: dict[str, str], notes: list[str]
 ) -> pd.DataFrame:
-    for role in REQUIRED:
+    for role in required_roles(next(kind for kind in ANSWERS if kind in names)):
         blank = frame[role] == "" if role == "participant" else frame[role].isna()
         if blank.all():
             raise UnanchorError(f'{path}: column "{names[role]}" holds no {role}.')
@@ -89,7 +99,7 @@ def drop_incomplete(
                 f'"{names[role]}" (the first is row {blank.idxmax()}).'
             )
             frame = frame[~blank]
-    return frame
+    return frame.astype({"decision": int}) if "decision" in names else frame
 
 
 def _with_other_columns(
@@ -101,5 +111,7 @@ def _with_other_columns(
                 frame[mark] = table.yes_no(column) == 1
             except UnanchorError:
                 notes.append(f'Column "{column}" is ignored, because it is not yes or no.')
-    taken = {*used, *frame, *OPTIONAL, *MARKS}
+    # Stars in a `rating` column may stand beside decisions, but the first kind is the answer.
+    earlier_kinds = takewhile(lambda kind: kind not in frame, ANSWERS)
+    taken = {*used, *frame, *earlier_kinds, *OPTIONAL, *MARKS}
     return frame.join(table.frame[[name for name in table.frame if name not in taken]])

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from unanchor.analysis.log.columns import ItemTable, LogColumns, Task
+from unanchor.analysis.log.columns import ANSWERS, ItemTable, LogColumns, Task
 from unanchor.analysis.log.decision_log import MARKS, DecisionLog, label_of
 from unanchor.analysis.log.items import read_items
-from unanchor.analysis.log.order import into_sequences
+from unanchor.analysis.log.order import as_seconds, into_sequences
 from unanchor.analysis.log.reading import drop_incomplete, read_log
-from unanchor.analysis.log.roles import OPTIONAL, REQUIRED
+from unanchor.analysis.log.roles import OPTIONAL, required_roles
 from unanchor.tables.read import Table
 
 
@@ -20,23 +20,28 @@ def log_of_study(
     """Flags that give columns other jobs are applied as they would be to the export."""
     if columns != LogColumns(pause_minutes=columns.pause_minutes):
         return read_log(Table.from_frame(decisions, path), replace(columns, task=task), items)
-    names = {role: role for role in REQUIRED + OPTIONAL}
+    answer = next(kind for kind in ANSWERS if kind in decisions)
+    columns = replace(columns, **dict.fromkeys(ANSWERS) | {answer: answer})
+    names = {role: role for role in required_roles(answer) + OPTIONAL if role in decisions}
     notes: list[str] = []
     frame = decisions.set_axis(pd.RangeIndex(1, len(decisions) + 1))
-    frame = frame.astype(dict.fromkeys(("position", "decision", "truth", "score"), float))
+    for role in {"position", answer, "truth", "score"} & set(names):
+        is_label = answer == "choice" and role in (answer, "truth")
+        frame[role] = frame[role].replace("", None) if is_label else frame[role].astype(float)
     frame = frame.assign(**{mark: frame[mark].isin([1]) for mark in MARKS if mark in frame})
     known_items = read_items(items, columns, frame, "item", notes) if items else None
     if known_items:
         frame = known_items.added_to(frame)
     frame = drop_incomplete(frame.assign(sequence=0), path, names, notes)
-    frame = into_sequences(frame, False, columns.pause_minutes, notes)
-    unknown = [role for role in ("truth", "score") if frame[role].isna().all()]
+    frame = into_sequences(frame, as_seconds(frame["answered_at"]), columns.pause_minutes, notes)
+    unknown = [role for role in ("truth", "score") if role in frame and frame[role].isna().all()]
     return DecisionLog(
-        frame=frame.astype({"decision": int}).drop(columns=unknown),
+        frame=frame.drop(columns=unknown),
         source=decisions,
         path=path,
         title=path.name,
         names=names,
+        answer=answer,
         task=task,
         notes=notes,
         label=label_of(frame),

@@ -1,23 +1,41 @@
 """Reading the cells of each role's column."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from unanchor.analysis.log.columns import LogColumns
-from unanchor.analysis.log.decision_log import ONE_CONDITION
+from unanchor.analysis.log.columns import ONE_CONDITION, LogColumns
 from unanchor.errors import UnanchorError
 from unanchor.tables.read import Table
 
 MOST_CONDITIONS = 50
 
 
-def read_decisions(table: Table, column: str, columns: LogColumns) -> "pd.Series[float]":
+def read_answers(table: Table, column: str, columns: LogColumns) -> "pd.Series[Any]":
+    """NaN where there is none."""
+    if columns.answer == "rating":
+        return table.numbers(column)
+    if columns.answer == "choice":
+        return _labels(table, column)
     threshold = columns.yes_from
     if columns.yes_above is not None:
         if threshold is not None:
             raise UnanchorError("Give --yes-from or --yes-above, not both.")
         threshold = float(np.nextafter(columns.yes_above, np.inf))
     return table.yes_no(column, threshold, option="--yes-from")
+
+
+def read_truth(table: Table, column: str, columns: LogColumns) -> "pd.Series[Any]":
+    if columns.answer == "choice":
+        return _labels(table, column)
+    if columns.answer == "rating" and columns.truth_from is None:
+        return table.numbers(column)
+    return table.yes_no(column, columns.truth_from, option="--truth-from")
+
+
+def _labels(table: Table, column: str) -> "pd.Series[str]":
+    return table.frame[column].mask(table.frame[column] == "")
 
 
 def read_conditions(table: Table, column: str | None) -> "pd.Series[str] | str":

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from unanchor.analysis.log.decision_log import ONE_CONDITION
+from unanchor.analysis.log.columns import ONE_CONDITION
 from unanchor.analysis.models.mixed import Codes
 from unanchor.arrays import Floats
 

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from unanchor.analysis.log import DecisionLog
-from unanchor.analysis.log.decision_log import ONE_CONDITION
+from unanchor.analysis.log.columns import ONE_CONDITION
 from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
 from unanchor.evidence.conditions import RANDOM
@@ -25,6 +25,7 @@ class Pilot(NamedTuple):
 
 def read_pilot(log: DecisionLog, llrs: Mapping[str, float], shown: int) -> Pilot:
     """A log that names no conditions is taken to be in random order throughout."""
+    log.require_decisions("A pilot")
     table, frame = log.table, log.included().frame
     column = table.find("shown")
     if column is None:
