@@ -3,11 +3,11 @@
 import pytest
 
 from tests.recruitment.rehearsal import ids
-from unanchor.recruitment.campaign import RECRUITERS
+from unanchor.recruitment.providers.registry import PROVIDER_NAMES
 from unanchor.recruitment.spending import may_be_owed
 
 
-@pytest.fixture(params=RECRUITERS)
+@pytest.fixture(params=PROVIDER_NAMES)
 def study(request, study_on):
     return study_on(request.param, participants=4).launch()
 

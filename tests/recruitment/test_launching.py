@@ -15,7 +15,8 @@ from tests.visitor import Visitor
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.campaign import Campaign
 from unanchor.recruitment.launching import launch, plan_launch
-from unanchor.recruitment.pricing import MTURK_TARIFF, estimate_cost
+from unanchor.recruitment.pricing import estimate_cost
+from unanchor.recruitment.providers.mturk.recruiter import MTURK_TARIFF
 from unanchor.recruitment.sandbox.mturk_market import commission
 from unanchor.study.settings.recruitment import RecruitmentSettings
 

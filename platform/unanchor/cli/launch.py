@@ -4,11 +4,12 @@ import click
 
 from unanchor.cli.console import out, study_argument, warn
 from unanchor.cli.recruiting import confirm_places, report_places, yes_option
+from unanchor.recruitment.providers.registry import PROVIDER_NAMES, provider_named
 
 
 @click.command("launch")
 @study_argument
-@click.option("--to", required=True, type=click.Choice(["prolific", "mturk", "link"], False))
+@click.option("--to", required=True, type=click.Choice(PROVIDER_NAMES, False))
 @click.option("--sandbox", metavar="URL", help="Rehearse against `unanchor sandbox`, for free.")
 @click.option("--public-url", metavar="URL", help="In place of the one in study.toml.")
 @click.option(
@@ -34,11 +35,12 @@ def command(
     from unanchor.recruitment.launching import launch, plan_launch
     from unanchor.store.study_store import open_store
 
+    is_link = not provider_named(to).service
     with open_store(folder, create=True) as store:
         campaign = Campaign(store, folder)
         plan = plan_launch(campaign, to, sandbox=sandbox, public_url=public_url)
         terms, links = plan.launch.terms, None
-        if to == "link" and terms.links:
+        if is_link and terms.links:
             from unanchor.recruitment.lists import make_links, refuse_to_replace
             from unanchor.tables.write import write_table
 
@@ -54,5 +56,5 @@ def command(
     if links is not None and links_file:
         write_table(links, links_file)
         out.print(f"Wrote {len(links):,} single-use links to {links_file}.")
-    elif to == "link":
+    elif is_link:
         out.print(f"The open link is {terms.public_url}/join?{terms.id_parameter}=ID")

@@ -81,7 +81,7 @@ def command(
         if plan.lines:
             if not yes:
                 print_notes(plan.over_budget)
-            is_real = plan.launch.recruiter != "link" and not plan.launch.sandbox
+            is_real = plan.spends_real_money
             confirm("This cannot be undone. Go ahead?" if is_real else "Go ahead?", yes)
             with Progress(console=err, transient=True, disable=not err.is_terminal) as progress:
                 task = progress.add_task("Paying", total=len(plan.lines))

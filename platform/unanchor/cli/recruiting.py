@@ -8,6 +8,7 @@ import click
 
 from unanchor.cli.console import out, warn
 from unanchor.errors import UnanchorError
+from unanchor.recruitment.providers.registry import provider_named
 
 if TYPE_CHECKING:
     from unanchor.recruitment.places_plan import PlacesPlan
@@ -51,13 +52,13 @@ def confirm_places(plan: "PlacesPlan", yes: bool) -> None:
     print_rows(plan.rows)
     print_notes(plan.notes)
     if plan.needs_confirming:
-        is_real = plan.launch.recruiter != "link" and not plan.launch.sandbox
+        is_real = plan.spends_real_money
         confirm("This spends real money. Go ahead?" if is_real else "Go ahead?", yes)
 
 
 def report_places(plan: "PlacesPlan") -> None:
     launch = plan.launch
-    if launch.recruiter == "link":
+    if not provider_named(launch.recruiter).service:
         out.print(f"The study takes {launch.target:,} participants.", style="bold")
         return
     news = f"Added {plan.added:,} places." if plan.added else "No place was added."

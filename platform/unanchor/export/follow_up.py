@@ -9,6 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit import TOMLDocument
 
+from unanchor.recruitment.providers.registry import provider_named
 from unanchor.results.log import study_log
 from unanchor.store.launches import read_launches
 from unanchor.store.study_store import NotStarted, open_store, read_study
@@ -21,7 +22,6 @@ from unanchor.tables.text import read_text
 from unanchor.tables.write import write_table
 
 PILOT_LOG = "pilot-decisions.csv"
-EXCLUSION_KEYS = {"prolific": "exclude_studies", "mturk": "exclude_qualifications"}
 
 
 def start_from_pilot(path: Path, pilot_path: Path) -> list[str]:
@@ -54,8 +54,8 @@ def start_from_pilot(path: Path, pilot_path: Path) -> list[str]:
         (path / KEEP_OUT_FILE).write_bytes(KEEP_OUT_LIST.dump_json(keep_out))
         people = sum(len(earlier.hashes) for earlier in keep_out)
         notes.append(f"{people:,} earlier participants are kept out.")
-    if launch:
-        key = EXCLUSION_KEYS[launch.recruiter]
+    if launch and (service := provider_named(launch.recruiter).service):
+        key = service.exclusion_key
         earlier = getattr(pilot.settings.recruitment, key)
         _set(document, "recruitment", key, [*earlier, launch.reference])
     if pilot.settings.recruitment.links:

@@ -1,4 +1,4 @@
-"""The way in and the way out: what the participant's pages ask of recruitment."""
+"""What the participant's pages ask of recruitment, on arrival and at the end."""
 
 import hmac
 from collections.abc import Mapping
@@ -7,22 +7,14 @@ from urllib.parse import urlencode
 from unanchor.flow.enrolment import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import ArrivalCheck, HandBack
 from unanchor.recruitment.providers.link import arrival as link
-from unanchor.recruitment.providers.mturk import client as mturk
-from unanchor.recruitment.providers.mturk.arrival import PREVIEW, MTurkArrivalCheck
-from unanchor.recruitment.providers.prolific import client as prolific
-from unanchor.recruitment.providers.prolific.arrival import ProlificArrivalCheck
+from unanchor.recruitment.providers.registry import DEFAULT_PROVIDER, all_providers
 from unanchor.store.launches import read_launches
 from unanchor.store.participants import Participant
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, Study
 
-ARRIVAL_CHECKS: dict[str, type[ArrivalCheck]] = {
-    "mturk": MTurkArrivalCheck,
-    "prolific": ProlificArrivalCheck,
-}
-
-# Recruiters that take a participant back by a form posted to another site.
-POSTS_ELSEWHERE = frozenset({"mturk"})
+SERVICES = {name: each.service for name, each in all_providers().items() if each.service}
+POSTS_ELSEWHERE = frozenset(name for name, each in SERVICES.items() if each.posts_elsewhere)
 
 
 def trial_query(study: Study, condition: str | None = None) -> str:
@@ -34,12 +26,13 @@ def _checks(store: Store) -> dict[Mode, ArrivalCheck]:
     with store.connect() as connection:
         launches = read_launches(connection)
     return {
-        mode: ARRIVAL_CHECKS[launch.recruiter](store, launch) for mode, launch in launches.items()
+        mode: SERVICES[launch.recruiter].arrival_check(store, launch)
+        for mode, launch in launches.items()
     }
 
 
 def _check(store: Store, who: Arrival | Participant) -> ArrivalCheck | None:
-    return _checks(store).get(who.mode) if who.recruiter in ARRIVAL_CHECKS else None
+    return _checks(store).get(who.mode) if who.recruiter in SERVICES else None
 
 
 def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | None:
@@ -51,9 +44,9 @@ def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | No
         if not is_ours or condition not in (None, *conditions):
             raise Refusal("bad_link", 403)
         return Arrival("trial", "trial", link.clean_id(query["participant"]), condition=condition)
-    if query.get("assignmentId") == PREVIEW:
+    if any(service.is_preview(query) for service in SERVICES.values()):
         return None
-    if "hitId" in query or "STUDY_ID" in query:
+    if any(service.link_parameter in query for service in SERVICES.values()):
         for check in _checks(store).values():
             if arrival := check.arrive(query):
                 return arrival
@@ -70,7 +63,7 @@ def has_open_link(store: Store, study: Study) -> bool:
 
 def admit(store: Store, study: Study, arrival: Arrival) -> Arrival:
     """Check a newcomer, before the consent page and again when it is posted."""
-    is_open_link = arrival.recruiter == "link" and not arrival.submission_id
+    is_open_link = arrival.recruiter == DEFAULT_PROVIDER and not arrival.submission_id
     if is_open_link and not has_open_link(store, study):
         raise Refusal("closed")
     if check := _check(store, arrival):
@@ -100,5 +93,4 @@ def hand_back(store: Store, participant: Participant) -> HandBack:
 
 def readiness() -> dict[str, object]:
     """What /healthz adds: the services with which this server can check arrivals."""
-    services = {"mturk": mturk.has_credentials(), "prolific": prolific.has_credentials()}
-    return {"checks": [name for name, is_ready in services.items() if is_ready]}
+    return {"checks": sorted(name for name, each in SERVICES.items() if each.has_credentials())}

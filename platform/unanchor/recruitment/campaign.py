@@ -6,28 +6,19 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 
-from sqlalchemy import Connection, exists, select, update
-
 from unanchor.errors import UnanchorError
-from unanchor.recruitment.pricing import DEFAULT_CURRENCY, MTURK_TARIFF, Tariff
-from unanchor.recruitment.providers.link.recruiter import LinkRecruiter
-from unanchor.recruitment.providers.mturk.recruiter import MTurkRecruiter
-from unanchor.recruitment.providers.prolific.recruiter import ProlificRecruiter
+from unanchor.recruitment.pricing import DEFAULT_CURRENCY, Tariff
+from unanchor.recruitment.providers.provider import Provider, Service
 from unanchor.recruitment.providers.recruiter import Recruiter
-from unanchor.store import schema
-from unanchor.store.launches import Launch, read_launches
+from unanchor.recruitment.providers.registry import DEFAULT_PROVIDER, provider_named
+from unanchor.store.database import Connection
+from unanchor.store.launches import Launch, change_terms, read_launches
 from unanchor.store.ledger import one_command_at_a_time
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, open_store, read_study, record_action
+from unanchor.store.workers import has_workers
 from unanchor.study.folder import open_folder
 from unanchor.study.settings.recruitment import RecruitmentSettings
-
-RECRUITERS: dict[str, type[Recruiter]] = {
-    "prolific": ProlificRecruiter,
-    "mturk": MTurkRecruiter,
-    "link": LinkRecruiter,
-}
-NAMES = {"prolific": "Prolific", "mturk": "MTurk", "link": "links"}
 
 ADJUSTABLE = ("budget", "bonus", "pay_unfinished")
 """The terms that follow study.toml after a launch. A service holds the others fixed."""
@@ -44,10 +35,9 @@ def edited_terms(launch: Launch, terms: RecruitmentSettings) -> list[str]:
 
 
 def current_mode(connection: Connection) -> Mode:
-    """The rehearsal, until there is anything real."""
+    """The rehearsal, until the study has a live launch or a live participant."""
     launched = read_launches(connection)
-    is_real = connection.scalar(select(exists().where(schema.participants.c.mode == "live")))
-    is_real = is_real or read_study(connection).frozen_at
+    is_real = has_workers(connection, "live") or read_study(connection).frozen_at
     return "sandbox" if "sandbox" in launched and not is_real else "live"
 
 
@@ -62,18 +52,32 @@ def read_launch(connection: Connection, mode: Mode) -> Launch:
         return replace(launch, terms=terms, target=max(launch.target, study.target))
     if mode == "sandbox":
         raise UnanchorError("There is no rehearsal. Start one with `unanchor launch --sandbox`.")
-    return Launch(mode, "link", None, "", "", now, Decimal(0), study.state, study.target, 0, 0)
+    return Launch(
+        mode, DEFAULT_PROVIDER, None, "", "", now, Decimal(0), study.state, study.target, 0, 0
+    )
+
+
+def provider_of(launch: Launch) -> Provider:
+    return provider_named(launch.recruiter)
+
+
+def service_of(launch: Launch) -> Service | None:
+    return provider_of(launch).service
+
+
+def moves_real_money(launch: Launch) -> bool:
+    return service_of(launch) is not None and not launch.sandbox
 
 
 def tariff_of(launch: Launch) -> Tariff:
-    if launch.recruiter == "mturk":
-        return MTURK_TARIFF
+    if (service := service_of(launch)) and service.tariff:
+        return service.tariff
     return Tariff(launch.terms.currency or DEFAULT_CURRENCY, launch.fee_rate)
 
 
 def describe(launch: Launch) -> str:
     where = f", a rehearsal at {launch.sandbox}" if launch.sandbox else ""
-    return NAMES[launch.recruiter] + where
+    return provider_of(launch).title + where
 
 
 @dataclass(frozen=True)
@@ -91,11 +95,11 @@ class Campaign:
             return read_launch(connection, self.mode or current_mode(connection))
 
     def recruiter(self, launch: Launch) -> Recruiter:
-        return RECRUITERS[launch.recruiter](self.store, launch)
+        return provider_of(launch).recruiter(self.store, launch)
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Held by whatever changes the ledger or the service. Do not nest it."""
+        """The lock for any change to the ledger or the service. It cannot be nested."""
         with one_command_at_a_time(self.store, self.patience):
             yield
 
@@ -104,11 +108,8 @@ class Campaign:
         settings = open_folder(self.path).settings
         with self.store.exclusive() as connection:
             study = read_study(connection)
-            values = {
-                "recruitment": settings.recruitment.model_dump(mode="json"),
-                "target": max(settings.participants, study.target if study.frozen_at else 0),
-            }
-            connection.execute(update(schema.study), values)
+            target = max(settings.participants, study.target if study.frozen_at else 0)
+            change_terms(connection, settings.recruitment, target)
 
     def ignored_edits(self, launch: Launch) -> list[str]:
         """A note, if study.toml no longer says what the service was told."""
@@ -116,9 +117,8 @@ class Campaign:
         # `launch --public-url` differs from study.toml without any edit.
         if not (keys := ", ".join(key for key in edited if key != "public_url")):
             return []
-        return [
-            f"The edit to {keys} has no effect: {NAMES[launch.recruiter]} keeps the launch's terms."
-        ]
+        service = provider_of(launch).title
+        return [f"The edit to {keys} has no effect: {service} keeps the launch's terms."]
 
     def record(self, connection: Connection, launch: Launch, action: str, detail: str = "") -> None:
         record_action(connection, self.actor, action, f"{describe(launch)}: {detail}".rstrip(": "))

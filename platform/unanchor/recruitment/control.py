@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from unanchor.errors import UnanchorError
-from unanchor.recruitment.campaign import Campaign, describe
+from unanchor.recruitment.campaign import Campaign, describe, service_of
 from unanchor.recruitment.money import show
 from unanchor.recruitment.providers.calls import asking_after
 from unanchor.recruitment.spending import spend
@@ -28,7 +28,7 @@ def _move(campaign: Campaign, action: str, state: State) -> str:
         if state == "open":
             campaign.take_up_settings()
         launch = campaign.launch()
-        if launch.state == "stopped" and state != "stopped" and launch.recruiter != "link":
+        if launch.state == "stopped" and state != "stopped" and service_of(launch):
             # Its free places no longer count against the budget, so reopening needs a new quote.
             raise UnanchorError("Recruitment has been stopped. `unanchor extend` reopens it.")
         with campaign.store.read() as connection:

@@ -5,8 +5,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from unanchor.recruitment.campaign import NAMES
-from unanchor.recruitment.providers.prolific.client import TOKEN_VARIABLE
+from unanchor.recruitment.campaign import provider_of, service_of
 from unanchor.store.launches import Launch
 from unanchor.store.study_store import Study
 from unanchor.study.folder import is_template
@@ -29,14 +28,14 @@ def is_loopback(url: str) -> bool:
 
 
 def setting_problems(launch: Launch, snapshot: Snapshot) -> list[str]:
-    terms, is_link = launch.terms, launch.recruiter == "link"
+    terms, is_link = launch.terms, not service_of(launch)
     problems = [
         f"recruitment.{key}: a launch needs it, such as {key} = {example}."
         for key, example in EXAMPLES.items()
         if getattr(terms, key) is None and (key == "public_url" or not is_link)
     ]
     if terms.reward == 0 and not is_link:
-        problems.append(f"recruitment.reward: {NAMES[launch.recruiter]} needs at least 0.01.")
+        problems.append(f"recruitment.reward: {provider_of(launch).title} needs at least 0.01.")
     if not launch.sandbox and is_template("consent", snapshot.texts["consent"]):
         problems.append("consent.md: is still the template. Write your own consent text.")
     url = terms.public_url
@@ -60,9 +59,10 @@ def address_problems(launch: Launch, study: Study) -> list[str]:
         return [f"{key} answers, but not as an Unanchor study (HTTP {reply.status_code})."]
     if not isinstance(health, dict) or health.get("study") != study.uid:
         return [f"{key} does not reach this study: another study or database answers there."]
-    if launch.sandbox or launch.recruiter in ("link", *health.get("checks", ())):
+    service = service_of(launch)
+    if not service or launch.sandbox or launch.recruiter in health.get("checks", ()):
         return []
-    needed = TOKEN_VARIABLE if launch.recruiter == "prolific" else "the AWS keys"
+    needed = service.credentials
     return [f"{key} cannot check arrivals. Restart `unanchor serve` with {needed} set."]
 
 

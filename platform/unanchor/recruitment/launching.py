@@ -9,14 +9,16 @@ from unanchor.errors import UnanchorError
 from unanchor.recruitment import launch_checks
 from unanchor.recruitment.campaign import (
     LOCAL,
-    NAMES,
     Campaign,
     edited_terms,
+    provider_of,
     read_launch,
+    service_of,
 )
 from unanchor.recruitment.money import ZERO, show
 from unanchor.recruitment.places_plan import PlacesPlan, price
 from unanchor.recruitment.providers.calls import NotFound, ServiceError
+from unanchor.recruitment.providers.registry import provider_named
 from unanchor.recruitment.reconciling import reconcile
 from unanchor.store.launches import (
     Launch,
@@ -79,7 +81,8 @@ def _address(option: str, url: str | None) -> str | None:
 def _plan_launch(
     campaign: Campaign, to: str, sandbox: str | None, public_url: str | None
 ) -> PlacesPlan:
-    if sandbox and to == "link":
+    is_link = not provider_named(to).service
+    if sandbox and is_link:
         raise UnanchorError("Links need no sandbox: the trial link from `serve` rehearses them.")
     store, folder = campaign.store, open_folder(campaign.path)
     snapshot = publish(store, folder)
@@ -97,7 +100,7 @@ def _plan_launch(
         changed = _differences(earlier, to, sandbox, terms)
         if changed and not sandbox:
             raise UnanchorError(
-                f"This study is already on {NAMES[earlier.recruiter]}, where these cannot "
+                f"This study is already on {provider_of(earlier).title}, where these cannot "
                 f"change: {', '.join(changed)}. Undo that, or start another study with "
                 f"`unanchor new NEW_DIR --from {campaign.path}`."
             )
@@ -111,11 +114,11 @@ def _plan_launch(
     # The same on every attempt, so that one which was killed is found again on the service.
     seed = (mode, to, sandbox, terms.model_dump_json(exclude=LOCAL), snapshot.fingerprint)
     key = hash_id(study.id_key + study.trial_key, repr((seed, earlier and earlier.key)))
-    state = study.state if to == "link" else "open"
+    state = study.state if is_link else "open"
     notes += [f"Recruitment is {state}. `unanchor resume` opens it."] * (state != "open")
     first = Launch(mode, to, sandbox, key, "", terms, ZERO, state, study.target, places, places)
     problems = launch_checks.setting_problems(first, snapshot)
-    if not places and to != "link":
+    if not places and not is_link:
         problems.append(f"All {study.target} participants have finished. Raise `participants`.")
     if not sandbox and not study.frozen_at:
         notes.append("Launching freezes the study's items, texts, conditions and models.")
@@ -136,21 +139,21 @@ def _plan_extension(campaign: Campaign, participants: int | None, *, may_add: bo
     standing, study = reconcile(campaign), campaign.store.study()
     now, records, notes = standing.launch, standing.records, list(standing.notes)
     notes += campaign.ignored_edits(now)
-    target = participants or now.target
+    target, service = participants or now.target, service_of(now)
     if target < now.target:
         raise UnanchorError(f"The target is {now.target} and can only rise. Give the new total.")
-    if now.recruiter == "link" and not study.frozen_at:
+    if not service and not study.frozen_at:
         raise UnanchorError("Nobody has been invited yet: set `participants` in study.toml.")
     reopens = may_add and now.state != "open" and standing.complete < target
-    added = target - now.target if now.recruiter == "link" else standing.shortfall(target)
+    added = standing.shortfall(target) if service else target - now.target
     if now.state != "open" and not reopens:
         added = 0
         notes.append(f"Recruitment is {now.state}.")
     elif added and not may_add:
         notes.append(f"The target needs {added} more paid places. `unanchor extend` buys them.")
         added = 0
-    elif now.state == "stopped" and now.recruiter == "prolific":
-        added = max(added, 1)  # only a new place restarts a stopped study
+    elif now.state == "stopped" and service and service.reopens_by_new_place:
+        added = max(added, 1)
     if reopens:
         notes.append(f"This reopens recruitment, which is {now.state}.")
     unfilled = records.free + standing.unposted if reopens and now.state == "stopped" else 0
@@ -180,7 +183,7 @@ def _carry_out(campaign: Campaign, plan: PlacesPlan, digest: str, action: str) -
             raise UnanchorError("The study was edited just now. Try again.")
         if plan.is_first and after.sandbox:
             clear_rehearsal(connection)
-        if plan.is_first and after.recruiter != "link":
+        if plan.is_first and service_of(after):
             add_launch(connection, after)
         if not after.sandbox:
             freeze(connection)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from unanchor.errors import UnanchorError
-from unanchor.recruitment.campaign import NAMES
+from unanchor.recruitment.campaign import provider_of, service_of
 from unanchor.recruitment.money import ZERO
 from unanchor.recruitment.providers.recruiter import Payer
 from unanchor.recruitment.reconciling import Case, Standing
@@ -69,11 +69,12 @@ def by_person(request: PayRequest, cases: list[Case]) -> PayRequest:
 
 
 def can_ask_return(launch: Launch) -> bool:
-    return launch.recruiter == "prolific"
+    service = service_of(launch)
+    return service is not None and service.takes_returns
 
 
 def check(request: PayRequest, standing: Standing, payer: Payer | None) -> None:
-    service, problems = NAMES[standing.launch.recruiter], []
+    service, problems = provider_of(standing.launch).title, []
     amounts = (request.bonus or ZERO, *request.bonuses.values())
     if any(not 0 <= amount <= 1_000_000 or amount != round(amount, 2) for amount in amounts):
         problems.append("A bonus is an amount such as 0.50, with at most two decimals.")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
-from unanchor.recruitment.campaign import describe, tariff_of
+from unanchor.recruitment.campaign import describe, moves_real_money, tariff_of
 from unanchor.recruitment.money import ZERO, from_cents, show, to_cents
 from unanchor.recruitment.pay_request import (
     EVERYONE,
@@ -80,6 +80,10 @@ class PaymentPlan:
     over_budget: list[str]
     """For each group of payments that the budget cannot cover, what it would take."""
     notes: list[str]
+
+    @property
+    def spends_real_money(self) -> bool:
+        return moves_real_money(self.launch)
 
     @property
     def digest(self) -> str:

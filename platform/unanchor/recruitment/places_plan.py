@@ -7,11 +7,16 @@ from pathlib import Path
 
 from unanchor.errors import UnanchorError
 from unanchor.recruitment import launch_checks
-from unanchor.recruitment.campaign import NAMES, Campaign, describe, tariff_of
+from unanchor.recruitment.campaign import (
+    Campaign,
+    describe,
+    moves_real_money,
+    provider_of,
+    tariff_of,
+)
 from unanchor.recruitment.money import ZERO, show
 from unanchor.recruitment.pricing import Cost, cost_of_places, hourly_rate
 from unanchor.recruitment.providers.calls import asking_after
-from unanchor.recruitment.providers.mturk import client as mturk
 from unanchor.recruitment.spending import committed
 from unanchor.store.launches import Launch
 from unanchor.store.ledger import Total
@@ -36,6 +41,10 @@ class PlacesPlan:
     @property
     def needs_confirming(self) -> bool:
         return self.is_first or self.reopens or self.added > 0
+
+    @property
+    def spends_real_money(self) -> bool:
+        return self.needs_confirming and moves_real_money(self.launch)
 
     @property
     def digest(self) -> str:
@@ -81,6 +90,7 @@ def price(
 ) -> PlacesPlan:
     """Fill in the cost, and refuse what must be refused. A service is asked only at the end."""
     after, notes = plan.launch, list(plan.notes)
+    title, service = provider_of(after).title, provider_of(after).service
     spends = plan.needs_confirming or (is_posting and after.state == "open")
     if spends and not problems and (url := after.terms.public_url):
         if after.sandbox and not launch_checks.is_loopback(url):
@@ -88,8 +98,9 @@ def price(
         else:
             problems = launch_checks.address_problems(after, campaign.store.study())
     if problems:
-        closed = [mturk.CLOSED] if (after.recruiter, after.sandbox) == ("mturk", None) else []
-        raise UnanchorError(*_in_file(campaign.path, problems), *closed)
+        if service and service.live_warning and not after.sandbox:
+            problems = [*problems, service.live_warning]
+        raise UnanchorError(*_in_file(campaign.path, problems))
 
     with asking_after(after.sandbox):
         quote = campaign.recruiter(after).quote(plan.added)
@@ -99,14 +110,14 @@ def price(
     terms, tariff = after.terms, tariff_of(after)
     cost = cost_of_places(plan.added, terms.reward or ZERO, terms.bonus, tariff)
     most = committed(after, totals)
-    if after.recruiter == "link":
+    if not service:
         most = cost_of_places(after.target, terms.reward or ZERO, terms.bonus, tariff).total
     if quote.least_hourly and terms.reward and terms.minutes:
         hourly = hourly_rate(terms.reward, terms.minutes)
         if hourly < quote.least_hourly:
             problems.append(
                 f"recruitment.reward: comes to {show(hourly, cost.currency)} an hour, under "
-                f"{NAMES[after.recruiter]}'s minimum of {quote.least_hourly:.2f}."
+                f"{title}'s minimum of {quote.least_hourly:.2f}."
             )
     if terms.budget is not None and most > terms.budget:
         problems.append(
@@ -115,10 +126,10 @@ def price(
         )
     elif quote.balance is not None and cost.total > quote.balance:
         problems.append(
-            f"The {NAMES[after.recruiter]} account holds {show(quote.balance, cost.currency)}, "
+            f"The {title} account holds {show(quote.balance, cost.currency)}, "
             f"and this can cost {show(cost.total, cost.currency)}. Add funds first."
         )
-    elif terms.budget is not None and after.recruiter != "link":
+    elif terms.budget is not None and service:
         left = show(terms.budget - most, cost.currency)
         notes.append(f"Part payments, refills and further bonuses come out of the {left} left.")
     if problems and spends:

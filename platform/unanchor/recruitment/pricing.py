@@ -1,7 +1,7 @@
 """What a number of participants costs."""
 
 from dataclasses import dataclass
-from decimal import ROUND_DOWN, ROUND_HALF_UP, ROUND_UP, Decimal
+from decimal import ROUND_DOWN, ROUND_UP, Decimal
 
 from unanchor.recruitment.money import CENT, ZERO
 from unanchor.study.settings.recruitment import RecruitmentSettings
@@ -25,9 +25,6 @@ class Tariff:
 
     def gross(self, amount: Decimal) -> Decimal:
         return amount + self.fee(amount)
-
-
-MTURK_TARIFF = Tariff("USD", Decimal("0.20"), ROUND_HALF_UP)
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import Connection
-
 from unanchor.recruitment.campaign import Campaign, tariff_of
 from unanchor.recruitment.money import ZERO, to_cents
 from unanchor.recruitment.providers.calls import NotFound, ServiceError, asking_after
 from unanchor.recruitment.providers.recruiter import Payer, ServiceRecords, Submission
+from unanchor.recruitment.providers.registry import provider_named
 from unanchor.recruitment.spending import REWARD, is_idle, payments_by_person
+from unanchor.store.database import Connection
 from unanchor.store.exclusion import mark_excluded
 from unanchor.store.launches import Launch, change_launch
 from unanchor.store.ledger import IN_DOUBT, Payment, Status, write_payment
@@ -56,7 +56,7 @@ class Case:
 
     @property
     def came_by_link(self) -> bool:
-        return self.worker is not None and self.worker.recruiter == "link"
+        return self.worker is not None and not provider_named(self.worker.recruiter).service
 
     @property
     def is_complete(self) -> bool:

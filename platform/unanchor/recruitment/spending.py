@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from decimal import ROUND_UP, Decimal
 from typing import NamedTuple
 
-from sqlalchemy import Connection
-
 from unanchor.recruitment.campaign import read_launch, tariff_of
 from unanchor.recruitment.money import CENT, ZERO, from_cents
+from unanchor.store.database import Connection
 from unanchor.store.launches import Launch
 from unanchor.store.ledger import COSTING, SETTLED, Payment, Total, read_payments, read_totals
 from unanchor.store.schema import Mode

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from unanchor.recruitment.campaign import NAMES, Campaign, describe
+from unanchor.recruitment.campaign import Campaign, describe, provider_of, service_of
 from unanchor.recruitment.money import from_cents, show
+from unanchor.recruitment.providers.registry import provider_named
 from unanchor.recruitment.reconciling import LATE_APPROVAL, Case, Standing, reconcile
 from unanchor.recruitment.spending import REWARD, Spend, spend
 from unanchor.store.ledger import SETTLED
@@ -47,7 +48,7 @@ class Status:
             ("Finished", f"{self.complete:,} of {self.target:,}"),
             ("Working now", f"{self.working:,}"),
         ]
-        if self.recruiter != "link":
+        if provider_named(self.recruiter).service:
             rows.append(("Paid places", f"{self.posted:,} posted, {self.free:,} free"))
         if self.spend.budget is not None:
             budget = f"{self.spend.committed:,.2f} of {show(self.spend.budget, currency)}"
@@ -97,7 +98,7 @@ def status(campaign: Campaign) -> Status:
         records.working + on_links,
         records.posted,
         records.free,
-        0 if launch.recruiter == "link" else standing.shortfall(launch.target),
+        standing.shortfall(launch.target) if service_of(launch) else 0,
         spent,
         unpaid=[
             _person(case, _whereabouts(case))
@@ -153,8 +154,8 @@ def _whereabouts(case: Case) -> str:
 
 def _advice(standing: Standing) -> list[str]:
     launch, records, notes = standing.launch, standing.records, []
-    service = NAMES[launch.recruiter]
-    if launch.recruiter == "link" or launch.state == "stopped":
+    service = provider_of(launch).title
+    if not service_of(launch) or launch.state == "stopped":
         pass
     elif standing.unposted:
         notes.append(f"{standing.unposted} places were never posted. Run `unanchor extend`.")

@@ -100,6 +100,11 @@ def change_launch(connection: Connection, mode: Mode, **values: Any) -> None:
         connection.execute(update(schema.study), shared)
 
 
+def change_terms(connection: Connection, terms: RecruitmentSettings, target: int) -> None:
+    values = {"recruitment": terms.model_dump(mode="json"), "target": target}
+    connection.execute(update(schema.study), values)
+
+
 def read_batches(connection: Connection, mode: Mode) -> list[Batch]:
     rows = connection.execute(select(batches).where(batches.c.mode == mode).order_by("token"))
     return [Batch(*row) for row in rows]

@@ -54,6 +54,10 @@ def read_workers(connection: Connection, mode: Mode) -> list[Worker]:
     return [Worker._make(row) for row in rows]
 
 
+def has_workers(connection: Connection, mode: Mode) -> bool:
+    return bool(connection.scalar(select(exists().where(participants.c.mode == mode))))
+
+
 class Holder(NamedTuple):
     id: int
     submission_id: str | None

@@ -8,8 +8,9 @@ from flask import Blueprint, Response, abort, request, send_file
 from flask.typing import ResponseReturnValue
 
 from unanchor.recruitment import control, launching
-from unanchor.recruitment.campaign import NAMES, Campaign, describe, read_launch
+from unanchor.recruitment.campaign import Campaign, describe, provider_of, read_launch
 from unanchor.recruitment.launch_checks import is_loopback
+from unanchor.recruitment.providers.registry import PROVIDER_NAMES, all_providers
 from unanchor.recruitment.spending import Spend, spend
 from unanchor.recruitment.status import status
 from unanchor.store.launches import Launch, read_launches
@@ -50,7 +51,9 @@ def recruitment() -> str:
         launch=launch,
         spend=spent,
         through=launch and describe(launch),
-        names=NAMES,
+        provider=launch and provider_of(launch),
+        launchable=[(name, each.label) for name, each in all_providers().items()],
+        rehearsable=[(name, each.label) for name, each in all_providers().items() if each.service],
         filled=filled,
         rehearsal_url=here if is_loopback(here) else public_url or here,
         max_participants=MAX_PARTICIPANTS,
@@ -61,7 +64,7 @@ def recruitment() -> str:
 @blueprint.post("/launch")
 def launch() -> ResponseReturnValue:
     dashboard, to = current_dashboard(), given("to")
-    if to not in NAMES:
+    if to not in PROVIDER_NAMES:
         abort(400, "Choose a recruiter.")
     # The kind of data decides, so that an empty field can never turn a rehearsal live.
     where = {}

@@ -3,12 +3,13 @@
 import contextlib
 import re
 from datetime import UTC, datetime, timedelta
+from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from typing import Any, Self
 
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.money import from_cents
-from unanchor.recruitment.pricing import MTURK_TARIFF
+from unanchor.recruitment.pricing import Tariff
 from unanchor.recruitment.providers.calls import NoAnswer, Refused, ServiceError, Unreachable
 from unanchor.recruitment.providers.mturk import client as mturk
 from unanchor.recruitment.providers.recruiter import (
@@ -25,6 +26,7 @@ from unanchor.store.ledger import Payment, read_payments
 from unanchor.store.schema import State
 from unanchor.store.study_store import Store
 
+MTURK_TARIFF = Tariff("USD", Decimal("0.20"), ROUND_HALF_UP)
 LARGEST_HIT = 9
 """From 10 assignments up, MTurk doubles its fee."""
 LIFETIME = timedelta(days=14)

@@ -1,0 +1,19 @@
+from unanchor.recruitment.providers.prolific import client
+from unanchor.recruitment.providers.prolific.arrival import ProlificArrivalCheck
+from unanchor.recruitment.providers.prolific.recruiter import ProlificRecruiter
+from unanchor.recruitment.providers.provider import Provider, Service
+
+PROVIDER = Provider(
+    "Prolific",
+    "Prolific",
+    ProlificRecruiter,
+    Service(
+        ProlificArrivalCheck,
+        link_parameter="STUDY_ID",
+        credentials=client.TOKEN_VARIABLE,
+        has_credentials=client.has_credentials,
+        exclusion_key="exclude_studies",
+        takes_returns=True,
+        reopens_by_new_place=True,
+    ),
+)
