@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from unanchor.errors import UnanchorError
 from unanchor.oversight.quality import Quality, assess
+from unanchor.recruitment.campaign import service_of
 from unanchor.store import exclusion, roster
 from unanchor.store.ledger import read_payments
 from unanchor.study.forms import quiz_questions
@@ -123,6 +124,7 @@ def refill() -> ResponseReturnValue:
         raise UnanchorError("Only a place that an excluded person fills can be refilled.")
     if not given("confirm"):
         launch, spend = accounts_of(dashboard)
-        return dashboard.render("refill", who=who, launch=launch, spend=spend)
+        service = launch and service_of(launch)
+        return dashboard.render("refill", who=who, launch=launch, spend=spend, service=service)
     exclusion.refill(dashboard.store, who.id, who.pseudonym, ACTOR)
     return dashboard.go("participant", id=who.pseudonym, done="refill")
