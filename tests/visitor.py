@@ -1,50 +1,20 @@
 """A participant without a browser: it reads each page and posts its form, as a browser would."""
 
-from html.parser import HTMLParser
 from urllib.parse import urljoin
 
 import httpx
 
+from unanchor.simulation import page
 
-class Page(HTMLParser):
-    """The first form's address and hidden fields, and the texts that tests look for."""
+
+class Page(page.Page):
+    """A page with the reply that brought it."""
 
     def __init__(self, response):
-        super().__init__()
-        self.response, self.status, self.html = response, response.status_code, response.text
-        self.action, self.hidden, self.buttons, self.item = None, {}, [], []
-        self.code = self.reason = None
-        self._forms, self._in_article, self._in_code = 0, False, False
-        self.feed(self.html)
-
-    def handle_starttag(self, tag, attributes):
-        attributes = dict(attributes)
-        self._forms += tag == "form"
-        self._in_article |= tag == "article"
-        self._in_code = attributes.get("id") == "completion-code"
-        self.reason = attributes.get("data-reason", self.reason)
-        if self._forms != 1:
-            return
-        if tag == "form":
-            self.action = urljoin(str(self.response.url), attributes.get("action", ""))
-        elif tag == "input" and attributes["type"] == "hidden":
-            self.hidden[attributes["name"]] = attributes["value"]
-        elif tag == "button":
-            self.buttons.append(attributes.get("name"))
-
-    def handle_endtag(self, tag):
-        self._in_article &= tag != "article"
-        self._in_code = False
-
-    def handle_data(self, text):
-        if self._in_code:
-            self.code = text
-        elif self._in_article and text.strip():
-            self.item.append(text)
-
-    @property
-    def step(self):
-        return self.hidden.get("step")
+        super().__init__(response.text)
+        self.response, self.status = response, response.status_code
+        self.action = self.target and urljoin(str(response.url), self.target)
+        self.buttons = self.controls
 
 
 class Visitor:

@@ -19,9 +19,9 @@ import click
 
 from unanchor.experiments.benchmark import history
 from unanchor.experiments.benchmark.report import hardware, progress, publish, table
-from unanchor.experiments.harness.people import hidden_fields
 from unanchor.experiments.harness.servers import UNANCHOR, Server
 from unanchor.experiments.harness.site import LIST_LENGTH, Site, make_site
+from unanchor.simulation.page import Page
 from unanchor.store.access import dashboard_key
 from unanchor.store.database import URL_VARIABLE
 from unanchor.store.study_store import Store
@@ -118,17 +118,17 @@ def _pages(site: Site) -> Iterator[Cost]:
 
         for number in range(4):
             page = visit("Consent page", f"/join?participant=worker-{number}")
-            page = visit("Consenting", "/join", hidden_fields(page) | {"consent": "yes"})
+            page = visit("Consenting", "/join", Page(page).hidden | {"consent": "yes"})
             for _ in range(LIST_LENGTH):
-                page = visit("An answer", "/task", hidden_fields(page) | {"answer": "no"})
-            visit("The last answer", "/task", hidden_fields(page) | {"answer": "no"})
+                page = visit("An answer", "/task", Page(page).hidden | {"answer": "no"})
+            visit("The last answer", "/task", Page(page).hidden | {"answer": "no"})
 
         server.client.post("/admin/login", data={"key": dashboard_key(store.study())})
         listing = server.client.get("/admin/participants").text
         someone = re.findall(r"\bp[0-9a-f]{12}\b", listing)[0]
         for path in ADMIN_PAGES * 3:
             visit(f"`/admin/{path.partition('?id')[0]}`", f"/admin/{path.format(someone=someone)}")
-        form = {"csrf": hidden_fields(listing)["csrf"], "format": "csv", "peek": "yes"}
+        form = {"csrf": Page(listing).hidden["csrf"], "format": "csv", "peek": "yes"}
         for path in ADMIN_FORMS:
             visit(f"`/admin/{path}`", f"/admin/{path}", form)
     yield from (Cost(what, median(times[what]), peaks[what]) for what in times)

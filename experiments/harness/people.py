@@ -1,7 +1,6 @@
 """Scripted participants, who make a browser's requests and remember what they were told."""
 
 import asyncio
-import html
 import random
 import re
 import ssl
@@ -10,18 +9,14 @@ from dataclasses import dataclass, field
 from urllib.parse import urlencode, urljoin
 
 from unanchor.experiments.harness.client import Connection, Reply
+from unanchor.simulation.page import Page
 
 Answers = dict[tuple[str, int], tuple[str, int]]
 """Item and decision, by participant and position."""
 
-_HIDDEN = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
 _ASSET = re.compile(r'<(?:script|link|img)\b[^>]*\b(?:src|href)="(?!data:)([^"]+)"')
 _ITEM = re.compile(r"Item (i\d+)")
 _SIGNALS = "response_ms=2500&away_ms=0&copied=0&driven=0"
-
-
-def hidden_fields(page: str) -> dict[str, str]:
-    return {name: html.unescape(value) for name, value in _HIDDEN.findall(page)}
 
 
 @dataclass
@@ -104,7 +99,7 @@ class Participant(Person):
     _hidden: dict[str, str]
 
     def _read(self, page: str) -> str:
-        self._hidden = hidden_fields(page)
+        self._hidden = Page(page).hidden
         return page
 
     async def _press(self, path: str, button: str) -> str:

@@ -3,7 +3,6 @@
 import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
-from html.parser import HTMLParser
 from urllib.parse import urljoin
 
 import httpx
@@ -12,6 +11,7 @@ import numpy as np
 from unanchor.errors import UnanchorError
 from unanchor.progress import Progress, quietly
 from unanchor.simulation.crowds import Crowd
+from unanchor.simulation.page import Page
 from unanchor.simulation.simulate import perceived_items
 from unanchor.study.forms import quiz_questions
 from unanchor.study.item import Item
@@ -20,43 +20,6 @@ from unanchor.study.snapshot import Snapshot
 
 AT_ONCE = 8
 PAGES_BESIDES_ITEMS = 10
-
-
-class _Page(HTMLParser):
-    """A page's first form, and what its article shows."""
-
-    def __init__(self, response: httpx.Response) -> None:
-        super().__init__()
-        self.response = response
-        self.form: dict[str, str] = {}
-        self.hidden: dict[str, str] = {}
-        self.controls: set[str] = set()
-        self.shown: list[str] = []
-        self.is_trial = self.is_last = self._in_article = False
-        self.reason = ""
-        self.feed(response.text)
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        given = {name: value or "" for name, value in attrs}
-        self._in_article |= tag == "article"
-        self.is_trial |= given.get("class") == "trial"
-        self.is_last |= given.get("id") in ("completion-code", "hand-back")
-        self.reason = given.get("data-reason", self.reason)
-        if tag == "form":
-            self.form = self.form or given
-        elif tag == "img" and self._in_article:
-            self.shown.append(given["src"].rpartition("/")[2])
-        elif given.get("type") == "hidden":
-            self.hidden[given["name"]] = given["value"]
-        elif "name" in given:
-            self.controls.add(given["name"])
-
-    def handle_endtag(self, tag: str) -> None:
-        self._in_article &= tag != "article"
-
-    def handle_data(self, data: str) -> None:
-        if self._in_article:
-            self.shown.append(data)
 
 
 def _without_spaces(parts: list[str]) -> str:
@@ -71,7 +34,7 @@ def _appearance(snapshot: Snapshot, item: Item) -> str:
     return _without_spaces([*image, *texts])
 
 
-def _form_answers(page: _Page, settings: Design) -> dict[str, str]:
+def _form_answers(page: Page, settings: Design) -> dict[str, str]:
     """Right answers to the quiz and to attention checks, and any valid answer to the rest."""
     answers = {}
     is_quiz = page.hidden.get("step", "").startswith("quiz")
@@ -104,14 +67,16 @@ def take_part(
     def visit(number: int) -> int:
         rng = np.random.default_rng((seed, number))
         rater, decisions = crowd.recruit(1, rng), 0
-        page = _Page(client.get(f"{link}{number + 1}"))
+        reply = client.get(f"{link}{number + 1}")
         for _ in range(settings.items_per_participant[1] + PAGES_BESIDES_ITEMS):
+            page = Page(reply.text)
             if page.is_last:
                 return decisions
-            if not page.response.is_success or not page.form or page.reason:
+            if not reply.is_success or not page.target or page.reason:
                 break
             if "answer" in page.controls:
-                if (row := rows.get(_without_spaces(page.shown))) is None:
+                image = (page.image or "").rpartition("/")[2]
+                if (row := rows.get(_without_spaces([image, *page.item]))) is None:
                     raise UnanchorError(f"{base_url} shows an item that is not in this study.")
                 chance, _ = rater.chances(items.quality[[row]], items.charm[[row]])
                 yes = rng.random(1) < chance
@@ -124,10 +89,9 @@ def take_part(
                 fields = {"consent": "yes"}
             else:
                 fields = {"next": "yes"} | _form_answers(page, settings)
-            address = urljoin(str(page.response.url), page.form.get("action"))
-            page = _Page(client.post(address, data=page.hidden | fields))
+            reply = client.post(urljoin(str(reply.url), page.target), data=page.hidden | fields)
         raise UnanchorError(
-            f"{base_url} did not let a trial participant finish (HTTP {page.response.status_code}"
+            f"{base_url} did not let a trial participant finish (HTTP {reply.status_code}"
             f"{f', {page.reason}' if page.reason else ''}). Is it serving this study?"
         )
 
