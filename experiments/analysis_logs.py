@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from unanchor.ordering.memory import fade
+
 STAR_COUNTS = np.array([159, 52, 35, 25, 58])
 
 
@@ -48,7 +50,7 @@ def planted_log(
         yes = rng.random(raters) < chance
         decisions[:, step], induced[:, step] = yes, np.abs(chance - expit(unanchored))
         noes, last = np.where(yes, 0, noes + 1), np.where(yes, 1.0, -1.0)
-        anchor = 0.7 * anchor + 0.3 * last
+        anchor = fade(anchor, last, 0.7)
     return pd.DataFrame(
         {
             "participant": np.repeat(everyone, length),

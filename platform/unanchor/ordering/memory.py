@@ -25,6 +25,11 @@ def lstm_step(w: Sequence[Value], memory: Memory, sign: Value, cue: Value, tanh:
     return emit * tanh(cell), cell
 
 
+def fade(mean: Value, latest: Value, keep: Value) -> Value:
+    """A fading mean after one more value."""
+    return keep * mean + (1 - keep) * latest
+
+
 def fading_step(w: Sequence[Value], memory: Memory, sign: Value, cue: Value, tanh: Tanh) -> Memory:
     """A fading average of decisions.
 
@@ -32,7 +37,7 @@ def fading_step(w: Sequence[Value], memory: Memory, sign: Value, cue: Value, tan
     no keep different amounts, w[2] lets them weigh differently, w[3] adds the item's own pull.
     """
     keep = 0.5 + 0.5 * tanh(w[0] + w[1] * sign)
-    state = keep * memory[0] + (1 - keep) * (sign + w[2] + w[3] * cue)
+    state = fade(memory[0], sign + w[2] + w[3] * cue, keep)
     return state, state
 
 
