@@ -10,14 +10,15 @@ from pathlib import Path
 import click
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.progress import track
 
 from unanchor.analysis.models.estimate import margin
 from unanchor.cli.console import err, warn
 from unanchor.experiments.orderings_cases import invented_cases, real_case, run_case
-from unanchor.plotting import new_figure, save_figure
-from unanchor.simulation.figures import draw_choices, draw_sequence
+from unanchor.plotting import INK, MUTED, PALETTE, new_figure, save_figure
+from unanchor.simulation.figures import draw_choices
 
 MAIN_CASE = "Reference"
 OTHER_CASES_EFFORT = 0.4
@@ -87,6 +88,18 @@ def choices_figure(logs: dict[str, pd.DataFrame]) -> Figure:
         part.suptitle(f"Simulated {population} raters", x=0.01, ha="left")
         draw_choices(part, log)
     return figure
+
+
+def draw_sequence(axes: Axes, session: pd.DataFrame) -> None:
+    """One participant's items and answers, with the anchor they held before each."""
+    position, cue = session["position"], np.tanh(session["score"] / 2)
+    axes.axhline(0, color=MUTED, linewidth=0.8)
+    axes.plot(position, session["anchor"], color=INK, label="anchor before the item")
+    for decision, marker, label in ((0, "v", "item, answered no"), (1, "^", "item, answered yes")):
+        given = session["decision"] == decision
+        axes.plot(position[given], cue[given], marker, color=PALETTE[decision], label=label)
+    axes.set_yticks([-1, 0, 1], ["no", "neutral", "yes"])
+    axes.set(ylim=(-1.12, 1.12))
 
 
 def sequence_figure(log: pd.DataFrame) -> Figure:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from unanchor.analysis.log import read_log
-from unanchor.arrays import Integers
+from unanchor.arrays import Floats, Integers
 from unanchor.ordering.heuristic import Heuristic
 from unanchor.ordering.interface import Ordering
 from unanchor.ordering.registry import LEARNED, SHIPPED, build_ordering, model_files
@@ -17,8 +17,8 @@ from unanchor.ordering.unresponsive import RandomOrder
 from unanchor.scoring.calibration import calibrate
 from unanchor.scoring.crossfit import cross_fit_scores
 from unanchor.simulation.crowds import Crowd, Items
-from unanchor.simulation.reference import REFERENCE, InventedCrowd
-from unanchor.simulation.sessions import run_sessions
+from unanchor.simulation.reference import POSITIVE, QUALITIES, REFERENCE, InventedCrowd
+from unanchor.simulation.sessions import Sessions, run_sessions
 from unanchor.training.orderings import fit_raters, train_ordering
 from unanchor.training.rater_fit import fit_to_simulate
 from unanchor.training.sequences import Pilot
@@ -45,11 +45,19 @@ class Run(NamedTuple):
     log: pd.DataFrame
 
 
+def invent_items(crowd: InventedCrowd, count: int, rng: np.random.Generator) -> Items:
+    stars = rng.choice(5, count, p=np.divide(crowd.star_weights, sum(crowd.star_weights)))
+    quality, charm = QUALITIES[stars], rng.normal(0, crowd.charm_spread, count)
+    signal = crowd.sharpness * quality + charm + rng.normal(0, crowd.scorer_noise, count)
+    truth = POSITIVE[stars].astype(float)
+    return Items(calibrate(signal / 2.5, truth), truth, quality, charm)
+
+
 def fresh_lists(crowd: InventedCrowd) -> Lists:
     def lists(count: int, length: int, rng: np.random.Generator) -> tuple[Items, Integers]:
-        items = crowd.invent_items(count * length, rng)
-        calibrated = items._replace(score=calibrate(items.score, items.truth))
-        return calibrated, np.arange(count * length).reshape(count, length)
+        return invent_items(crowd, count * length, rng), np.arange(count * length).reshape(
+            count, length
+        )
 
     return lists
 
@@ -58,6 +66,11 @@ def simulated_pilot(crowd: Crowd, lists: Lists, rng: np.random.Generator) -> Pil
     items, listed = lists(PILOT_RATERS, PILOT_LENGTH, rng)
     sessions = run_sessions(RandomOrder(), crowd.recruit(PILOT_RATERS, rng), items, listed, rng)
     return Pilot.from_frame(sessions.log(items))
+
+
+def expected_accuracy(sessions: Sessions, items: Items) -> Floats:
+    """The chance that each decision is right."""
+    return np.where(items.truth[sessions.item] == 1, sessions.chance, 1 - sessions.chance)
 
 
 def invented_cases() -> list[Case]:
@@ -132,7 +145,7 @@ def run_case(case: Case, seed: int, raters: int, effort: float) -> Run:
             "error": error.mean(),
             "cut": 1 - ratio,
             "cut_standard_error": spread / np.sqrt(raters),
-            "accuracy": done.accuracy(items).mean(),
+            "accuracy": expected_accuracy(done, items).mean(),
         }
         rows.append(about | {"ordering": name} | measures)
     logs = [done.log(items).assign(condition=name) for name, done in sessions.items()]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from unanchor.experiments import orderings
-from unanchor.experiments.orderings_cases import fresh_lists, simulated_pilot
+from unanchor.experiments.orderings_cases import expected_accuracy, fresh_lists, simulated_pilot
 from unanchor.ordering.registry import LEARNED, SHIPPED, build_ordering, model_files
 from unanchor.simulation.reference import REFERENCE
 from unanchor.simulation.sessions import run_sessions
@@ -41,7 +41,7 @@ def train():
 def test_the_reference_raters_are_as_specified(population, error, accuracy):
     sessions = judge(shipped("random"), REFERENCE[population], 1500)
     assert sessions.error.mean() == pytest.approx(error, abs=0.003)
-    assert sessions.accuracy(ITEMS).mean() == pytest.approx(accuracy, abs=0.008)
+    assert expected_accuracy(sessions, ITEMS).mean() == pytest.approx(accuracy, abs=0.008)
 
 
 def test_a_studys_items_look_to_the_reference_raters_like_their_own():
@@ -80,7 +80,9 @@ def test_each_objective_gets_what_it_asks_for(train):
     )
     assert error.error.mean() < min(neutral.error.mean(), accuracy.error.mean())
     assert abs(neutral.state).mean() < 0.95 * abs(judge(shipped("random")).state).mean()
-    assert accuracy.accuracy(ITEMS).mean() > error.accuracy(ITEMS).mean() + 0.005
+    assert (
+        expected_accuracy(accuracy, ITEMS).mean() > expected_accuracy(error, ITEMS).mean() + 0.005
+    )
 
 
 def test_the_experiment_writes_its_table_and_plots(tmp_path):

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from scipy.special import expit
 
-from unanchor.plotting import INK, MUTED, PALETTE, new_figure
+from unanchor.plotting import new_figure
 
 KIND_EDGES = [-0.01, 0.05, 0.25, 0.75, 0.95, 1]
 KINDS = {
@@ -45,18 +45,6 @@ def draw_choices(figure: Figure | SubFigure, log: pd.DataFrame) -> None:
         title="By its score", loc="center left", bbox_to_anchor=(1, 0.5), reverse=True
     )
     figure.supxlabel("The rater's anchor: what their recent answers were", fontsize=10)
-
-
-def draw_sequence(axes: Axes, session: pd.DataFrame) -> None:
-    """One participant's items and answers, with the anchor they held before each."""
-    position, cue = session["position"], np.tanh(session["score"] / 2)
-    axes.axhline(0, color=MUTED, linewidth=0.8)
-    axes.plot(position, session["anchor"], color=INK, label="anchor before the item")
-    for decision, marker, label in ((0, "v", "item, answered no"), (1, "^", "item, answered yes")):
-        given = session["decision"] == decision
-        axes.plot(position[given], cue[given], marker, color=PALETTE[decision], label=label)
-    axes.set_yticks([-1, 0, 1], ["no", "neutral", "yes"])
-    axes.set(ylim=(-1.12, 1.12))
 
 
 def draw_means(axes: Axes, table: pd.DataFrame, measure: str, title: str) -> None:

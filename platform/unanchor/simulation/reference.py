@@ -34,13 +34,6 @@ class InventedCrowd:
     scorer_noise: float = 1.5
     star_weights: tuple[float, ...] = (159, 52, 35, 25, 58)
 
-    def invent_items(self, count: int, rng: np.random.Generator) -> Items:
-        """Items whose scores are on the scorer's own scale, still to be calibrated."""
-        stars = rng.choice(5, count, p=np.divide(self.star_weights, sum(self.star_weights)))
-        quality, charm = QUALITIES[stars], rng.normal(0, self.charm_spread, count)
-        signal = self.sharpness * quality + charm + rng.normal(0, self.scorer_noise, count)
-        return Items(signal / 2.5, POSITIVE[stars].astype(float), quality, charm)
-
     def perceive(self, scores: Floats, truth: Floats, rng: np.random.Generator) -> Items:
         """Draw stars and charm as for invented items with this truth and these log-odds."""
         grid = np.linspace(-9, 9, 181)

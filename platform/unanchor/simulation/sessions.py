@@ -28,10 +28,6 @@ class Sessions(NamedTuple):
         """The order-induced error: the chance that the decision changed with what went before."""
         return np.abs(self.chance - self.free_chance)
 
-    def accuracy(self, items: Items) -> Floats:
-        """The chance that each decision is right."""
-        return np.where(items.truth[self.item] == 1, self.chance, 1 - self.chance)
-
     def log(self, items: Items) -> pd.DataFrame:
         rater, position = np.indices(self.item.shape).reshape(2, -1)
         return pd.DataFrame(
