@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.optim.adam import adam
 
 from unanchor.arrays import Floats
 from unanchor.ordering.forecast import ITEM_FEATURES, STATE_FEATURES
 from unanchor.progress import Tick
+from unanchor.training.pytorch import Tensor, torch
 
 
 def item_network(width: int) -> dict[str, tuple[int, ...]]:
@@ -36,20 +34,15 @@ class Learner:
     def __init__(
         self, shapes: dict[str, tuple[int, ...]], rate: float, rng: np.random.Generator
     ) -> None:
-        self._sizes = [int(np.prod(shape)) for shape in shapes.values()]
-        self._shapes, self._peak_rate, self._rate = shapes, rate, rate
-        first = [
-            rng.normal(0, 0.01 if name.endswith("w3") else 0.6 / np.sqrt(shape[0]), size)
-            for (name, shape), size in zip(shapes.items(), self._sizes, strict=True)
-        ]
-        self._flat = torch.tensor(np.concatenate(first), dtype=torch.float32, requires_grad=True)
-        self._moments = torch.zeros(2, len(self._flat))
-        self._steps = torch.tensor(0.0)
-        self.arrays = {name: part.detach().numpy() for name, part in self.tensors().items()}
+        def first(name: str, shape: tuple[int, ...]) -> Tensor:
+            spread = 0.01 if name.endswith("w3") else 0.6 / np.sqrt(shape[0])
+            values = rng.normal(0, spread, shape)
+            return torch.tensor(values, dtype=torch.float32, requires_grad=True)
 
-    def tensors(self) -> dict[str, Tensor]:
-        parts = zip(self._shapes.items(), torch.split(self._flat, self._sizes), strict=True)
-        return {name: part.view(shape) for (name, shape), part in parts}
+        self.tensors = {name: first(name, shape) for name, shape in shapes.items()}
+        self.arrays = {name: tensor.detach().numpy() for name, tensor in self.tensors.items()}
+        self._peak_rate = rate
+        self._adam = torch.optim.Adam(self.tensors.values(), rate, betas=(0.9, 0.99), fused=True)
 
     def copy(self, prefix: str = "") -> dict[str, Floats]:
         return {name: a.copy() for name, a in self.arrays.items() if name.startswith(prefix)}
@@ -57,29 +50,18 @@ class Learner:
     def rounds(self, count: int, tick: Tick) -> Iterator[float]:
         """The share done before each round, while the learning rate falls to nearly nothing."""
         for done in range(count):
-            self._rate = self._peak_rate * (1 - done / count)
+            self._adam.param_groups[0]["lr"] = self._peak_rate * (1 - done / count)
             yield done / count
             tick((done + 1) / count)
 
     def descend(self, loss: Tensor) -> None:
-        gradient = torch.autograd.grad(loss, self._flat)[0]
-        # The functional form: torch's optimiser classes take seconds to import their compiler.
-        adam(
-            [self._flat.detach()],
-            [gradient],
-            [self._moments[0]],
-            [self._moments[1]],
-            [],
-            [self._steps],
-            foreach=False,
-            amsgrad=False,
-            beta1=0.9,
-            beta2=0.99,
-            lr=self._rate,
-            weight_decay=0,
-            eps=1e-8,
-            maximize=False,
-        )
+        self._adam.zero_grad()
+        torch.autograd.backward(loss)
+        self._adam.step()
+
+
+def cost_loss(estimate: Tensor, target: Tensor) -> Tensor:
+    return torch.nn.functional.smooth_l1_loss(estimate, target, beta=4)
 
 
 def lambda_returns(

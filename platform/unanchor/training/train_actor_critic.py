@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import smooth_l1_loss
 
 from unanchor.arrays import Floats, Integers
 from unanchor.ordering.actor_critic import ActorCritic, softmax
@@ -14,7 +11,14 @@ from unanchor.ordering.batch import draw
 from unanchor.ordering.network import Weights, cost_to_go, rate_items
 from unanchor.progress import Tick
 from unanchor.training.environment import Environment
-from unanchor.training.optimiser import Learner, item_network, lambda_returns, value_network
+from unanchor.training.optimiser import (
+    Learner,
+    cost_loss,
+    item_network,
+    lambda_returns,
+    value_network,
+)
+from unanchor.training.pytorch import Tensor, torch
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def train(environment: Environment, settings: Settings, tick: Tick) -> ActorCrit
         bonus = settings.entropy_bonus * (1 - done)
         updates = min(settings.updates_per_round, len(turns))
         for positions in np.array_split(rng.permutation(len(turns)), updates):
-            weights = actor.tensors()
+            weights = actor.tensors
             losses = [_actor_loss(weights, turns[at], targets[at], bonus) for at in positions]
             actor.descend(torch.stack(losses).mean())
             situation, count, target = (
@@ -64,8 +68,8 @@ def train(environment: Environment, settings: Settings, tick: Tick) -> ActorCrit
                     [targets[at] for at in positions],
                 )
             )
-            estimate = cost_to_go(critic.tensors(), situation, count, torch.tanh)
-            critic.descend(smooth_l1_loss(estimate, target, beta=4))
+            estimate = cost_to_go(critic.tensors, situation, count, torch.tanh)
+            critic.descend(cost_loss(estimate, target))
     return ActorCritic(environment.forecaster, actor.copy())
 
 

@@ -8,8 +8,6 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch.nn.functional import smooth_l1_loss
 
 from unanchor.arrays import Floats
 from unanchor.ordering.dqn import Dqn
@@ -18,12 +16,14 @@ from unanchor.progress import Tick
 from unanchor.training.environment import Environment
 from unanchor.training.optimiser import (
     Learner,
+    cost_loss,
     explore,
     item_network,
     lambda_returns,
     minibatches,
     value_network,
 )
+from unanchor.training.pytorch import torch
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,10 @@ def train(environment: Environment, settings: Settings, tick: Tick) -> Dqn:
         for situation, item, count, target in minibatches(
             columns, settings.batch, settings.updates_per_round, rng
         ):
-            weights = policy.tensors()
+            weights = policy.tensors
             advantage = rate_items(weights, situation, item.T[..., None], torch.tanh)[:, 0]
             later = cost_to_go(weights, situation, count, torch.tanh) + advantage
-            policy.descend(smooth_l1_loss(later, target, beta=4))
+            policy.descend(cost_loss(later, target))
     return Dqn(environment.forecaster, policy.copy("items"))
 
 

@@ -3,14 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch.nn.functional import smooth_l1_loss
 
 from unanchor.ordering.network import cost_to_go
 from unanchor.ordering.planner import Planner
 from unanchor.progress import Tick
 from unanchor.training.environment import Environment
-from unanchor.training.optimiser import Learner, explore, lambda_returns, minibatches, value_network
+from unanchor.training.optimiser import (
+    Learner,
+    cost_loss,
+    explore,
+    lambda_returns,
+    minibatches,
+    value_network,
+)
+from unanchor.training.pytorch import torch
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,6 @@ def train(environment: Environment, settings: Settings, tick: Tick) -> Planner:
         for situation, count, target in minibatches(
             columns, settings.batch, settings.updates_per_round, rng
         ):
-            estimate = cost_to_go(learner.tensors(), situation, count, torch.tanh)
-            learner.descend(smooth_l1_loss(estimate, target, beta=4))
+            estimate = cost_to_go(learner.tensors, situation, count, torch.tanh)
+            learner.descend(cost_loss(estimate, target))
     return Planner(environment.forecaster, learner.copy())
