@@ -1,6 +1,7 @@
 """What `train`, `simulate` and `power` share: the pilot, and which raters to simulate."""
 
 from collections.abc import Callable
+from importlib import import_module
 from itertools import count
 from math import isnan
 from pathlib import Path
@@ -59,6 +60,11 @@ def crowd_options(function: Callable[..., None]) -> Callable[..., None]:
     return raters(pilot_option(strength(seed_option(function))))
 
 
+def require_torch() -> None:
+    """Say how to install it, if it is missing, before any slow work."""
+    import_module("unanchor.training.pytorch")
+
+
 def read_pilot(path: Path, snapshot: "Snapshot", log_reader: LogReader) -> "Pilot":
     from unanchor.training.pilot_scores import pilot_for
 
@@ -68,22 +74,29 @@ def read_pilot(path: Path, snapshot: "Snapshot", log_reader: LogReader) -> "Pilo
     return pilot
 
 
-def open_for_simulation(path: Path) -> tuple["StudyFolder", "Snapshot"]:
+def open_for_simulation(
+    path: Path, raters: str | None, pilot: Path | None
+) -> tuple["StudyFolder", "Snapshot", Path | None]:
+    """The study, and the pilot that its raters are to be fitted to, if any."""
     from unanchor.store.study_store import frozen_snapshot
     from unanchor.study.folder import open_folder
     from unanchor.tasks.build import build_snapshot
     from unanchor.tasks.registry import task_type
+    from unanchor.training.study_models import configured_pilot
 
+    if raters and pilot:
+        raise click.UsageError("Give --raters or --pilot, not both.")
     study = open_folder(path)
     if not task_type(task := study.settings.task).uses_orderings:
         raise UnanchorError(
             f'{path}: simulated raters judge items in a row, and this study has task = "{task}".'
         )
-    return study, frozen_snapshot(study) or build_snapshot(study)
+    if pilot := None if raters else pilot or configured_pilot(study):
+        require_torch()
+    return study, frozen_snapshot(study) or build_snapshot(study), pilot
 
 
 def choose_crowd(
-    study: "StudyFolder",
     snapshot: "Snapshot",
     raters: str | None,
     pilot: Path | None,
@@ -92,12 +105,9 @@ def choose_crowd(
 ) -> tuple["Crowd", str]:
     """The raters that the options ask for, and words for them."""
     from unanchor.simulation.reference import REFERENCE
-    from unanchor.training.study_models import configured_pilot
 
-    if raters and pilot:
-        raise click.UsageError("Give --raters or --pilot, not both.")
     scaled = f", order effect times {strength:g}" if strength != 1 else ""
-    if raters or not (pilot := pilot or configured_pilot(study)):
+    if not pilot:
         name = raters or "contrast"
         if name != "none" and strength >= 1:
             warn(
@@ -116,9 +126,8 @@ def choose_crowd(
         held_out = compare_held_out(decisions, fit.form, lambda _done: None)
     if not held_out.found_effect:
         warn(f"{NO_EFFECT} The effect simulated here may be noise.")
-    return fit.crowd(decisions).stronger(
-        strength
-    ), f"raters fitted to {pilot.resolve().name}{scaled}"
+    crowd = fit.crowd(decisions).stronger(strength)
+    return crowd, f"raters fitted to {pilot.resolve().name}{scaled}"
 
 
 def unused_path(study: "StudyFolder", stem: str, suffix: str) -> Path:

@@ -80,13 +80,13 @@ def command(
     from unanchor.simulation.power import choose_measure, estimate_power
     from unanchor.simulation.power_figure import power_figure
 
-    study, snapshot = open_for_simulation(folder)
+    study, snapshot, pilot = open_for_simulation(folder, raters, pilot)
     measure = choose_measure(snapshot, measure, ordering)
     plot = plot or unused_path(study, "power", ".png")
     if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise click.UsageError("--plot must end in .png, .svg or .pdf.")
     refuse_to_replace(plot, force, source=pilot or folder)
-    crowd, words = choose_crowd(study, snapshot, raters, pilot, strength, log_reader)
+    crowd, words = choose_crowd(snapshot, raters, pilot, strength, log_reader)
     with progress_bars() as progress:
         power = estimate_power(
             snapshot,

@@ -58,13 +58,13 @@ def command(
 
     if url and log_path:
         raise click.UsageError("With --url the study stores the decisions, so --out does nothing.")
-    study, snapshot = open_for_simulation(folder)
+    study, snapshot, pilot = open_for_simulation(folder, raters, pilot)
     log_path = log_path or unused_path(study, "simulated", ".csv")
     writer_for(log_path)
     plot_path = log_path.with_suffix(".png")
     for path in (log_path, plot_path):
         refuse_to_replace(path, force, source=pilot or folder)
-    crowd, words = choose_crowd(study, snapshot, raters, pilot, strength, log_reader)
+    crowd, words = choose_crowd(snapshot, raters, pilot, strength, log_reader)
     participants = participants or study.settings.participants
     if url:
         _take_part(folder, url, crowd, participants, seed)

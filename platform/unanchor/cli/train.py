@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from unanchor.cli.console import out, study_argument, warn
-from unanchor.cli.crowd_options import pilot_option, read_pilot, seed_option
+from unanchor.cli.crowd_options import pilot_option, read_pilot, require_torch, seed_option
 from unanchor.cli.log_options import LogReader, log_options
 from unanchor.cli.progress import progress_bars
 
@@ -26,12 +26,13 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
     from unanchor.study.model_files import save_models
     from unanchor.tasks.registry import task_type
     from unanchor.training import study_models
-    from unanchor.training.findings import describe_crowd
 
     study = open_folder(folder)
     task = task_type(study.settings.task)
     refuse_if_frozen(study)
     pilot = pilot or study_models.configured_pilot(study)
+    if pilot and not task.fit_to_pilot:
+        require_torch()
     snapshot = study_models.snapshot_to_train_on(study)
     out.print(f"Scorer: {snapshot.provenance['scorer']['summary']}")
     if not pilot:
@@ -43,9 +44,20 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
         out.print("\n".join(task.fit_to_pilot(study, snapshot, log_reader.read(pilot))))
         return
 
-    crowd = read_pilot(pilot, snapshot, log_reader)
+    from unanchor.training.findings import describe_crowd
+    from unanchor.training.orderings import train_orderings
+
+    crowd, settings = read_pilot(pilot, snapshot, log_reader), study.settings
     with progress_bars() as progress:
-        trained = study_models.train_study(study, snapshot, crowd, seed, progress)
+        trained = train_orderings(
+            crowd,
+            study_models.example_lists(snapshot, seed),
+            [name for name in settings.conditions if name in LEARNED],
+            objective=settings.training.objective,
+            seed=seed,
+            effort=settings.training.effort,
+            progress=progress,
+        )
     out.print("\n".join(describe_crowd(trained.held_out, trained.raters["fading"])))
     if not trained.orderings:
         out.print(f"Nothing was saved, because no condition is one of {', '.join(LEARNED)}.")
@@ -57,5 +69,5 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
         out.print(f"The earlier weights are in {kept}.")
     if trained.held_out.found_effect:
         out.print(f"See what they would gain: unanchor simulate {folder} --pilot {pilot}")
-    if study.settings.training.objective == "accuracy":
+    if settings.training.objective == "accuracy":
         warn("Training for accuracy can steer people towards the scorer's view.")

@@ -1,14 +1,11 @@
 """What training learnt about a crowd, in sentences."""
 
 from math import tanh
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from unanchor.ordering.rater import RaterModel
-
-if TYPE_CHECKING:
-    from unanchor.training.held_out import HeldOut
+from unanchor.training.held_out import HeldOut
 
 NO_EFFECT = (
     "The pilot shows no order effect: knowing a rater's history did not clearly help to predict "
@@ -17,7 +14,7 @@ NO_EFFECT = (
 )
 
 
-def describe_crowd(held_out: "HeldOut", fading: RaterModel) -> list[str]:
+def describe_crowd(held_out: HeldOut, fading: RaterModel) -> list[str]:
     """`fading` is the planner's model, whose numbers can be read."""
     lines = [
         f"Pilot: {held_out.decisions:,} decisions by {held_out.raters:,} raters.",

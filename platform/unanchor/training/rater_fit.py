@@ -6,17 +6,16 @@ from functools import cache
 from math import log, sqrt
 
 import numpy as np
-import torch
 from scipy.optimize import minimize
 from scipy.special import ndtri
 from scipy.stats import qmc
 from threadpoolctl import threadpool_limits
-from torch import Tensor
 
 from unanchor.arrays import Floats
 from unanchor.ordering.memory import unroll
 from unanchor.ordering.rater import LAPSE, RaterModel, appeal_of, cue_of
 from unanchor.simulation.crowds import FittedCrowd
+from unanchor.training.pytorch import Tensor, torch
 from unanchor.training.sequences import Pilot
 
 KINDS_OF_RATER = 96

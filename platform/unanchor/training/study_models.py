@@ -2,21 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
 from unanchor.ordering.registry import BASELINE, LEARNED
-from unanchor.progress import Progress, quietly
 from unanchor.study.folder import SETTINGS_FILE, StudyFolder
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.build import build_snapshot
 from unanchor.tasks.registry import task_of, task_type
-
-if TYPE_CHECKING:
-    from unanchor.training.orderings import Training
-    from unanchor.training.sequences import Pilot
 
 EXAMPLE_LISTS = 4000
 
@@ -44,22 +39,10 @@ def snapshot_to_train_on(folder: StudyFolder) -> Snapshot:
     return snapshot
 
 
-def train_study(
-    folder: StudyFolder, snapshot: Snapshot, pilot: "Pilot", seed: int, progress: Progress = quietly
-) -> "Training":
-    from unanchor.training.orderings import train_orderings  # torch
-
-    rng, settings = np.random.default_rng(seed), folder.settings
-    lists = [
+def example_lists(snapshot: Snapshot, seed: int) -> list[Floats]:
+    """The scores of lists such as the study will give out."""
+    rng = np.random.default_rng(seed)
+    return [
         np.array([snapshot.scores[item] for item in task_of(snapshot).draw_list(rng)])
         for _ in range(EXAMPLE_LISTS)
     ]
-    return train_orderings(
-        pilot,
-        lists,
-        [name for name in settings.conditions if name in LEARNED],
-        objective=settings.training.objective,
-        seed=seed,
-        effort=settings.training.effort,
-        progress=progress,
-    )
