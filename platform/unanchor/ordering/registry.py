@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 
 from unanchor.errors import UnanchorError
 from unanchor.ordering.actor_critic import ActorCritic
+from unanchor.ordering.balanced import Balanced
 from unanchor.ordering.batch import BatchOrdering
 from unanchor.ordering.contract import contract_problems
 from unanchor.ordering.custom import CustomOrdering, is_custom, source_file
@@ -51,6 +52,12 @@ ORDERINGS = {
         FixedOrder,
         "The order of the items file.",
         needs_scores=False,
+        answers=ANY_ANSWER,
+        adaptive=False,
+    ),
+    "balanced": OrderingType(
+        Balanced,
+        "Keeps the recent items' mean score near the whole list's.",
         answers=ANY_ANSWER,
         adaptive=False,
     ),
