@@ -17,7 +17,7 @@ from tests.visitor import Visitor
 from unanchor import __version__
 from unanchor.store import schema
 from unanchor.store.database import URL_VARIABLE
-from unanchor.store.ledger import payments
+from unanchor.store.schema import payments
 from unanchor.store.study_store import open_store
 from unanchor.study.folder import open_folder
 from unanchor.tasks.publishing import publish

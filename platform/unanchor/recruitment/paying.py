@@ -18,11 +18,11 @@ from unanchor.store.ledger import (
     COSTING,
     LISTING,
     Payment,
-    Status,
     last_done,
     read_totals,
     write_payment,
 )
+from unanchor.store.schema import PaymentStatus
 
 OUTAGE = 5
 """After this many people in a row for whom the service gave no answer, the rest are left."""
@@ -126,7 +126,11 @@ class Cashier:
             *cents,
             tariff_of(self._launch).currency,
         )
-        marks: dict[str, Status] = {"mark paid": "paid", "mark unpaid": "failed", "waive": "waived"}
+        marks: dict[str, PaymentStatus] = {
+            "mark paid": "paid",
+            "mark unpaid": "failed",
+            "waive": "waived",
+        }
         if line.action in marks:
             earlier = line.case.payments[line.purpose] if line.is_in_doubt else payment
             self._write(line, earlier, marks[line.action], "uncertain", "offered")
@@ -174,12 +178,14 @@ class Cashier:
         try:
             reference = payer.compensate(line.case.worker_id, payment)
         except ServiceError as error:
-            status: Status = "failed" if isinstance(error, Refused) else "uncertain"
+            status: PaymentStatus = "failed" if isinstance(error, Refused) else "uncertain"
             self._write(line, payment, status, "sending")
             raise
         self._write(line, payment._replace(reference=reference), "offered", "sending")
 
-    def _write(self, line: Line, payment: Payment, status: Status, *over: Status) -> None:
+    def _write(
+        self, line: Line, payment: Payment, status: PaymentStatus, *over: PaymentStatus
+    ) -> None:
         payment = payment._replace(status=status)
         with self._store.exclusive() as connection:
             write_payment(connection, payment, *over)

@@ -16,8 +16,9 @@ from unanchor.recruitment.spending import REWARD, is_idle, payments_by_person
 from unanchor.store.database import Connection
 from unanchor.store.exclusion import mark_excluded
 from unanchor.store.launches import Launch, change_launch
-from unanchor.store.ledger import IN_DOUBT, Payment, Status, write_payment
+from unanchor.store.ledger import IN_DOUBT, Payment, write_payment
 from unanchor.store.places import settle_place
+from unanchor.store.schema import PaymentStatus
 from unanchor.store.workers import Worker, read_workers, vacate
 from unanchor.study.keep_out import hash_id
 
@@ -154,7 +155,7 @@ def _gather(
     return list(cases.values())
 
 
-def _read_outcome(payer: Payer, case: Case, payment: Payment) -> Status:
+def _read_outcome(payer: Payer, case: Case, payment: Payment) -> PaymentStatus:
     """What became of a payment whose reply was lost, or whose command was killed."""
     if payment.method != "bonus" or not case.submission:
         return "uncertain"
@@ -166,7 +167,7 @@ def _read_outcome(payer: Payer, case: Case, payment: Payment) -> Status:
     return "failed" if payer.repeats_safely else "uncertain"
 
 
-def count_alike(payments: Mapping[str, Payment], payment: Payment, *statuses: Status) -> int:
+def count_alike(payments: Mapping[str, Payment], payment: Payment, *statuses: PaymentStatus) -> int:
     """This person's other bonuses of the same amount, which a service may not tell apart."""
     return sum(
         (other.method, other.cents) == ("bonus", payment.cents) and other.status in statuses
@@ -175,7 +176,7 @@ def count_alike(payments: Mapping[str, Payment], payment: Payment, *statuses: St
     )
 
 
-def _note(connection: Connection, case: Case, payment: Payment, *over: Status) -> None:
+def _note(connection: Connection, case: Case, payment: Payment, *over: PaymentStatus) -> None:
     write_payment(connection, payment, *over)
     case.payments[payment.purpose] = payment
 
@@ -185,7 +186,7 @@ def note_decision(connection: Connection, launch: Launch, case: Case, *, approve
     earlier, tariff = case.payments.get(REWARD), tariff_of(launch)
     is_second = earlier and earlier.method != "approval" and earlier.status != "failed"
     purpose = LATE_APPROVAL if is_second else REWARD
-    status: Status = "paid" if approved else "rejected"
+    status: PaymentStatus = "paid" if approved else "rejected"
     if purpose in case.payments and case.payments[purpose].status in (status, "paid"):
         return
     amount = (approved and launch.terms.reward) or ZERO

@@ -5,13 +5,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
-    JSON,
-    Column,
     Connection,
-    ForeignKey,
-    Integer,
-    Table,
-    Text,
     delete,
     insert,
     select,
@@ -19,33 +13,8 @@ from sqlalchemy import (
 )
 
 from unanchor.store import schema
-from unanchor.store.schema import Mode, State, metadata, required
+from unanchor.store.schema import Mode, State, batches, launches, metadata
 from unanchor.study.settings.recruitment import RecruitmentSettings
-
-launches = Table(
-    "launches",
-    metadata,
-    Column("mode", Text, primary_key=True),
-    required("recruiter", Text),
-    Column("sandbox", Text),
-    required("key", Text),
-    required("reference", Text),
-    required("terms", JSON),
-    required("fee_rate", Text),
-    required("state", Text),
-    required("target", Integer),
-    required("places", Integer),
-    required("payable", Integer),
-)
-
-batches = Table(
-    "batches",
-    metadata,
-    Column("token", Text, primary_key=True),
-    required("mode", ForeignKey("launches.mode")),
-    required("places", Integer),
-    Column("hit_id", Text, unique=True),  # empty until MTurk is known to have made the HIT
-)
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,10 @@ A person is the keyed hash of their id, so erasure leaves the accounts whole and
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from sqlalchemy import (
-    BigInteger,
-    CheckConstraint,
-    Column,
     Connection,
-    Double,
-    Table,
-    Text,
-    column,
     func,
     insert,
     select,
@@ -25,36 +18,17 @@ from sqlalchemy import (
 
 from unanchor.errors import UnanchorError
 from unanchor.store.database import Database
-from unanchor.store.schema import Mode, audit, metadata, required
+from unanchor.store.schema import Mode, PaymentStatus, audit, payments
 
 LISTING = "list payments"
 """The audit trail's action for a table of sums that the researcher pays by hand."""
 
 Method = Literal["approval", "bonus", "compensation", "by hand"]
-Status = Literal["sending", "uncertain", "offered", "paid", "failed", "rejected", "waived"]
-"""sending is written before the call. offered: a compensation HIT waits to be claimed."""
 
-COSTING: tuple[Status, ...] = ("sending", "uncertain", "offered", "paid")
-IN_DOUBT: tuple[Status, ...] = ("sending", "uncertain")
-SETTLED: tuple[Status, ...] = ("paid", "rejected", "waived")
+COSTING: tuple[PaymentStatus, ...] = ("sending", "uncertain", "offered", "paid")
+IN_DOUBT: tuple[PaymentStatus, ...] = ("sending", "uncertain")
+SETTLED: tuple[PaymentStatus, ...] = ("paid", "rejected", "waived")
 _COMMAND_LOCK = 0x756E616E706179
-
-payments = Table(
-    "payments",
-    metadata,
-    Column("mode", Text, primary_key=True),
-    Column("person", Text, primary_key=True),
-    Column("purpose", Text, primary_key=True),
-    required("method", Text),
-    required("status", Text),
-    required("cents", BigInteger),
-    required("fee_cents", BigInteger),
-    required("currency", Text),
-    Column("reference", Text),  # a compensation HIT
-    required("at", Double),
-    CheckConstraint("cents >= 0 AND fee_cents >= 0", name="no_refunds"),
-    CheckConstraint(column("status").in_(get_args(Status)), name="known_status"),
-)
 
 
 class Payment(NamedTuple):
@@ -62,7 +36,7 @@ class Payment(NamedTuple):
     person: str
     purpose: str
     method: Method
-    status: Status
+    status: PaymentStatus
     cents: int
     fee_cents: int
     currency: str
@@ -73,7 +47,7 @@ class Payment(NamedTuple):
 class Total(NamedTuple):
     purpose: str
     method: Method
-    status: Status
+    status: PaymentStatus
     payments: int
     cents: int
     """With fees."""
@@ -96,7 +70,7 @@ def read_totals(connection: Connection, mode: Mode) -> list[Total]:
     ]
 
 
-def write_payment(connection: Connection, payment: Payment, *over: Status) -> None:
+def write_payment(connection: Connection, payment: Payment, *over: PaymentStatus) -> None:
     """Add a row, or replace one whose status is "failed" or in `over`.
 
     Any other row for this person and purpose makes the database refuse.

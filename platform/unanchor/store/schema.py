@@ -1,6 +1,6 @@
 """The tables. Times are seconds since the epoch, on the server's clock."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from sqlalchemy import (
     JSON,
@@ -17,6 +17,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    column,
 )
 
 Mode = Literal["live", "sandbox", "trial"]
@@ -31,6 +32,8 @@ Stage = Literal[
     "screened_out",
     "withdrawn",
 ]
+PaymentStatus = Literal["sending", "uncertain", "offered", "paid", "failed", "rejected", "waived"]
+"""sending is written before the call. offered: a compensation HIT waits to be claimed."""
 WORKING: tuple[Stage, ...] = ("instructions", "quiz", "task", "questionnaire")
 
 metadata = MetaData(
@@ -167,4 +170,46 @@ audit = Table(
     required("action", Text),
     required("detail", Text),
     Index(None, "action", "at"),
+)
+
+launches = Table(
+    "launches",
+    metadata,
+    Column("mode", Text, primary_key=True),
+    required("recruiter", Text),
+    Column("sandbox", Text),
+    required("key", Text),
+    required("reference", Text),
+    required("terms", JSON),
+    required("fee_rate", Text),
+    required("state", Text),
+    required("target", Integer),
+    required("places", Integer),
+    required("payable", Integer),
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    Column("token", Text, primary_key=True),
+    required("mode", ForeignKey("launches.mode")),
+    required("places", Integer),
+    Column("hit_id", Text, unique=True),  # empty until MTurk is known to have made the HIT
+)
+
+payments = Table(
+    "payments",
+    metadata,
+    Column("mode", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("purpose", Text, primary_key=True),
+    required("method", Text),
+    required("status", Text),
+    required("cents", BigInteger),
+    required("fee_cents", BigInteger),
+    required("currency", Text),
+    Column("reference", Text),  # a compensation HIT
+    required("at", Double),
+    CheckConstraint("cents >= 0 AND fee_cents >= 0", name="no_refunds"),
+    CheckConstraint(column("status").in_(get_args(PaymentStatus)), name="known_status"),
 )

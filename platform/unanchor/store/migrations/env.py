@@ -1,6 +1,5 @@
 from alembic import context
 
-from unanchor.store import launches, ledger  # noqa: F401 (they add their tables)
 from unanchor.store.schema import metadata
 
 context.configure(
