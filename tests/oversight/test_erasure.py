@@ -1,12 +1,12 @@
 import pytest
 from sqlalchemy import select, text, update
 
-from tests.researcher import Researcher
+from tests.researcher import Researcher, text_of
 from tests.visitor import Visitor
 from unanchor.errors import UnanchorError
 from unanchor.oversight.erasure import erase, plan_erasure
 from unanchor.recruitment.spending import spend
-from unanchor.results.log import study_log
+from unanchor.results.log import study_log, study_participants
 from unanchor.store.schema import participants, presentations
 
 COMMENT = {"name": "comment", "kind": "text", "text": "Anything else?"}
@@ -62,7 +62,7 @@ def test_someone_in_mid_task_is_stopped_cleanly(make_study, site, run):
     visitor = Visitor(study.client, "ann").begin().answer()
     run("erase", study.folder, "ann", "--yes")
     assert visitor.answer().page.status == 403
-    assert study.rows(select(participants.c.stage)) == [("withdrawn",)]
+    assert study_participants(study.folder)["outcome"].tolist() == ["left"]
     assert study.rows(select(presentations)) == []
 
 
@@ -134,3 +134,40 @@ def test_a_reward_added_since_serving_began_holds_erasure_back(make_study, site,
     Visitor(study.client, "ann").finish()
     make_study(recruitment=PAID)
     assert "may still be owed" in run("erase", study.folder, "ann", "--yes", code=1).stderr
+
+
+def test_erasing_ids_changes_nothing_else_and_reaches_into_reasons(make_study, site, backend):
+    study = Researcher(site(make_study()))
+    for name in ("ann-lovelace", "a"):
+        Visitor(study.client, name).finish()
+    Visitor(study.client, "bob-babbage").begin().answer()
+    time_out(study)
+    Visitor(study.client, "cy").begin()
+    ann, a, bob = (study.person(name).pseudonym for name in ("ann-lovelace", "a", "bob-babbage"))
+    study.post("exclude", id=ann, reason="ANN-Lovelace, also as bob-babbage and A; ask cy")
+    before = study_participants(study.folder)
+    assert before["outcome"].tolist() == ["finished", "finished", "left", "working"]
+
+    said = text_of(study.post("erase", all_ids="yes", confirm="yes"))
+    assert "Erased the ids of 3 people. The ids of 1 person are kept. 1 may yet finish" in said
+    assert "unanchor pay" not in said
+    before.loc[0, "exclusion_reason"] = f"researcher: {ann}, also as {bob} and {a}; ask cy"
+    assert study_participants(study.folder).equals(before)
+    assert not any(name in stored_bytes(study).lower() for name in (b"lovelace", b"babbage"))
+    assert "No id was erased" in text_of(study.post("erase", all_ids="yes", confirm="yes"))
+
+
+def test_erasing_a_person_says_only_what_is_so(make_study, site, run):
+    study = Researcher(site(make_study(recruitment=PAID)))
+    Visitor(study.client, "ann").finish()
+    Visitor(study.client, "bob").begin().answer()
+    refusal = " ".join(run("erase", study.folder, "bob", "--yes", code=1).stderr.split())
+    assert "Erase again in" in refusal and "unanchor pay" not in refusal
+
+    run("pay", study.folder, "--mark-paid", "all", "--yes")
+    run("stop", study.folder)
+    assert "no newcomer" in " ".join(run("erase", study.folder, "ann", "--yes").stdout.split())
+    ann = study_participants(study.folder).iloc[0]
+    assert ann["outcome"] == "finished" and ann[["ended_at", "seconds"]].isna().all()
+    assert "Reached the end in" not in study.read("participant", id=ann["participant"])
+    assert "1 fills no place: 1 erased." in study.read()

@@ -20,7 +20,7 @@ def command(folder: Path, name: str | None, all_ids: bool, yes: bool) -> None:
     """
     if all_ids == (name is not None):
         raise click.UsageError("Give either one person's ID or --all-ids.")
-    from unanchor.oversight.erasure import erase, plan_erasure
+    from unanchor.oversight.erasure import describe_erased_ids, erase, plan_erasure
     from unanchor.recruitment.campaign import Campaign
     from unanchor.store.study_store import open_store
 
@@ -33,7 +33,7 @@ def command(folder: Path, name: str | None, all_ids: bool, yes: bool) -> None:
                 out.print(f"  {point}")
             confirm("This cannot be undone. Go ahead?", yes)
         # Even with nothing to erase, this finishes an erasure that was interrupted.
-        erase(store, plan, "command")
-    out.print("Erased." if plan.ids else "No id was erased.", style="bold")
-    if plan.held_back:
-        raise UnanchorError(plan.held_back)
+        done = erase(store, plan, "command")
+    out.print(describe_erased_ids(len(done.ids)) if all_ids else "Erased.", style="bold")
+    if done.held_back:
+        raise UnanchorError(done.held_back)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -107,6 +108,7 @@ def _manifest(results: Results, with_ids: bool) -> dict[str, Any]:
         "with_ids": with_ids,
         "frozen_at": results.study.frozen_at and _moment(results.study.frozen_at),
         "participants_wanted": results.study.target,
+        "participants_by_outcome": Counter(results.outcomes.values()),
         "participants_by_status": counts,
         **_describe(latest),
         "earlier_versions": [_describe(snapshot) for snapshot in earlier],

@@ -1,14 +1,20 @@
 """Erasing one person's data, or everyone's ids: a plan, and then that plan."""
 
-from dataclasses import dataclass
+import math
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.campaign import read_launch
-from unanchor.recruitment.spending import may_be_owed
+from unanchor.recruitment.spending import is_idle, may_be_owed
 from unanchor.store.database import Connection
 from unanchor.store.erasure import remove_answers, remove_ids, scrub
-from unanchor.store.roster import find_named, pseudonym_of, statuses_of_identified
+from unanchor.store.outcomes import read_outcomes
+from unanchor.store.roster import find_named, pseudonym_of
+from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, read_study, record_action
+from unanchor.store.workers import read_workers
 from unanchor.study.snapshot import Snapshot
 
 _SETTLE = "`unanchor pay` pays them, or records a sum as paid or waived."
@@ -33,7 +39,8 @@ def plan_erasure(store: Store, name: str | None) -> ErasurePlan:
         return _plan(connection, snapshot, name)
 
 
-def erase(store: Store, confirmed: ErasurePlan, actor: str) -> None:
+def erase(store: Store, confirmed: ErasurePlan, actor: str) -> ErasurePlan:
+    """Returns what was carried out, which may be less than was confirmed."""
     snapshot = store.snapshot()
     with store.exclusive() as connection:
         # Someone may have come back, and earned something, since the plan was drawn up.
@@ -52,6 +59,11 @@ def erase(store: Store, confirmed: ErasurePlan, actor: str) -> None:
             "files: something else is reading them, or the disk is full. Run the same erasure "
             "again to finish."
         )
+    return replace(plan, ids=ids)
+
+
+def describe_erased_ids(count: int) -> str:
+    return f"Erased the ids of {_people(count)}." if count else "No id was erased."
 
 
 def _people(count: int) -> str:
@@ -59,57 +71,93 @@ def _people(count: int) -> str:
 
 
 def _plan(connection: Connection, snapshot: Snapshot, name: str | None) -> ErasurePlan:
-    return _plan_ids(connection, snapshot) if name is None else _plan_person(connection, name)
+    if name is None:
+        return _plan_ids(connection, snapshot)
+    return _plan_person(connection, snapshot, name)
 
 
 def _unpriced(connection: Connection) -> list[str]:
-    """A reminder for a study that pays outside Unanchor, where we cannot tell who is owed."""
     if read_launch(connection, "live").terms.reward:
         return []
     return ["This study sets no reward. Give any course credit or outside payment first."]
 
 
-def _plan_person(connection: Connection, name: str) -> ErasurePlan:
+def _minutes_left(connection: Connection, mode: Mode, ids: Collection[int]) -> dict[int, int]:
+    """Of those who still have time to finish, and so cannot be paid yet."""
+    terms = read_launch(connection, mode).terms
+    return {
+        worker.id: math.ceil(terms.allowed_minutes - (time.time() - worker.last_seen) / 60)
+        for worker in read_workers(connection, mode)
+        if worker.id in ids and worker.is_working and not is_idle(worker, terms)
+    }
+
+
+def _refuse_if_owed(connection: Connection, mode: Mode, who: int, pseudonym: str) -> None:
+    if who not in may_be_owed(connection, mode):
+        return
+    if minutes := _minutes_left(connection, mode, [who]).get(who):
+        raise UnanchorError(
+            f"{pseudonym} may still be owed money: they have time left to come back and finish, "
+            f"so nothing was erased. Erase again in {minutes:,} min."
+        )
+    raise UnanchorError(
+        f"{pseudonym} may still be owed money, which takes their id and their progress, so "
+        f"nothing was erased. {_SETTLE}"
+    )
+
+
+def _plan_person(connection: Connection, snapshot: Snapshot, name: str) -> ErasurePlan:
     rows = find_named(connection, read_study(connection), name)
     if not rows:
         raise UnanchorError(f'Nobody in this study has the pseudonym or the id "{name}".')
-    for row in rows:
-        if row.id in may_be_owed(connection, row.mode):
-            raise UnanchorError(
-                f"{row.pseudonym} may still be owed money, which takes their id and their "
-                f"progress, so nothing was erased. {_SETTLE}"
-            )
     points = [
         "Their id, completion code, answers, timings and questionnaire are deleted.",
-        "Their pseudonym, condition, consent record and payments stay, for the accounts.",
+        "Their pseudonym, condition, outcome, payments, and the times of their consent and any "
+        "withdrawal stay, for the accounts.",
         "A keyed hash of their id stays, so that they cannot take part again.",
     ]
-    if live := [row for row in rows if row.mode == "live"]:
-        if live[0].stage != "declined":
-            points.append("Their place opens for a newcomer, who costs a reward like any other.")
-        points += _unpriced(connection)
-    who = " and ".join(f"{row.pseudonym} ({row.mode}, {row.stage})" for row in rows)
-    summary = f"Erase the data of {who.replace('_', ' ')}."
+    labels = []
+    for row in rows:
+        _refuse_if_owed(connection, row.mode, row.id, row.pseudonym)
+        outcome = read_outcomes(connection, snapshot, row.mode)[row.id].replace("_", " ")
+        labels.append(f"{row.pseudonym} ({row.mode}, {outcome})")
+        if row.mode == "live":
+            points += _freed_place(connection, row.id) + _unpriced(connection)
+    summary = f"Erase the data of {' and '.join(labels)}."
     return ErasurePlan(name, frozenset(row.id for row in rows), summary, [*points, _COPIES])
 
 
+def _freed_place(connection: Connection, who: int) -> list[str]:
+    if not any(each.id == who and each.holds_place for each in read_workers(connection, "live")):
+        return []
+    if read_launch(connection, "live").state == "stopped":
+        return ["They no longer fill a place. Recruitment is stopped, so no newcomer takes it."]
+    return ["Their place opens for a newcomer, who costs a reward like any other."]
+
+
 def _plan_ids(connection: Connection, snapshot: Snapshot) -> ErasurePlan:
-    statuses = statuses_of_identified(connection, snapshot)
-    kept = may_be_owed(connection) | {who for who in statuses if statuses[who] == "working"}
-    ids = frozenset(statuses.keys() - kept)
+    named = {worker.id for worker in read_workers(connection, "live") if worker.worker_id}
+    outcomes, owed = read_outcomes(connection, snapshot, "live"), may_be_owed(connection)
+    working = {who for who in named if outcomes[who] == "working"}
+    waited_for = _minutes_left(connection, "live", owed).keys() | (working - owed)
+    unpaid = owed - waited_for
+    ids = frozenset(named - waited_for - unpaid)
     points = [
-        "Worker ids, submission ids and completion codes are deleted. Answers and payments stay.",
+        "Worker ids, submission ids and completion codes are deleted, in reasons for exclusion "
+        "too. Answers, outcomes and payments stay.",
         "A keyed hash of each id stays, so that nobody can take part again.",
     ]
-    if left := sum(statuses[who] == "left" for who in ids):
-        points.append(f"The {_people(left)} who left unfinished will count as having withdrawn.")
+    if left := sum(outcomes[who] == "left" for who in ids):
+        points.append(f"The {_people(left)} who left unfinished can no longer come back.")
     if read_study(connection).state != "stopped":
         points.append("Recruitment has not been stopped, and later arrivals' ids will be stored.")
     held_back = None
-    if kept:
-        held_back = (
-            f"The ids of {_people(len(kept))} who are working or may be owed money are kept. "
-            f"{_SETTLE} Then erase again."
-        )
+    if waited_for or unpaid:
+        held_back = f"The ids of {_people(len(waited_for) + len(unpaid))} are kept."
+        if waited_for:
+            held_back += f" {len(waited_for):,} may yet finish, so wait until their time is up."
+        if unpaid:
+            held_back += f" {len(unpaid):,} may be owed money: {_SETTLE}"
+        held_back += " Then erase again."
     summary = f"Erase the ids of {_people(len(ids))}."
     return ErasurePlan(None, ids, summary, [*points, *_unpriced(connection), _COPIES], held_back)

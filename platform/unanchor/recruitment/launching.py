@@ -113,7 +113,7 @@ def _plan_launch(
     places = max(0, study.target - done)
     # The same on every attempt, so that one which was killed is found again on the service.
     seed = (mode, to, sandbox, terms.model_dump_json(exclude=LOCAL), snapshot.fingerprint)
-    key = hash_id(study.id_key + study.trial_key, repr((seed, earlier and earlier.key)))
+    key = hash_id(study.id_key + study.signing_key, repr((seed, earlier and earlier.key)))
     state = study.state if is_link else "open"
     notes += [f"Recruitment is {state}. `unanchor resume` opens it."] * (state != "open")
     first = Launch(mode, to, sandbox, key, "", terms, ZERO, state, study.target, places, places)

@@ -51,8 +51,9 @@ def try_key(store: Store, typed: str) -> Literal["right", "wrong", "locked"]:
 
 
 def replace_secret(store: Store, actor: str) -> Study:
-    """Void the login link, and with it every browser's session."""
+    """Void the login link, every browser's session, and the trial links that they showed."""
     with store.exclusive() as connection:
-        connection.execute(update(schema.study), {"secret": secrets.token_hex(16)})
+        keys = {name: secrets.token_hex(16) for name in ("secret", "trial_key")}
+        connection.execute(update(schema.study), keys)
         record_action(connection, actor, "replace login link")
         return read_study(connection)

@@ -3,17 +3,18 @@
 The keyed hash of an id stays: it keeps its owner from taking part again, and the ledger whole.
 """
 
+import re
 import secrets
 import time
 from collections.abc import Collection
 
-from sqlalchemy import Connection, bindparam, delete, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 from sqlalchemy.exc import OperationalError
 
 from unanchor.store.database import Database
 from unanchor.store.places import release_place
 from unanchor.store.roster import is_among, pseudonym_of
-from unanchor.store.schema import WORKING, audit, participants, presentations, responses
+from unanchor.store.schema import audit, participants, presentations, responses
 
 _WHO = participants.c
 _CHECKPOINT_TRIES = 20
@@ -23,20 +24,37 @@ def remove_ids(connection: Connection, ids: Collection[int]) -> None:
     """Call it inside `Store.exclusive`. Without an id nobody could be paid, so nobody goes on."""
     if not ids:
         return
-    unfinished = connection.scalars(
-        update(participants)
-        .where(is_among(_WHO.id, ids), _WHO.stage.in_(WORKING))
-        .values(stage="withdrawn", ended_at=time.time())
-        .returning(_WHO.id)
-    ).all()
-    for who in unfinished:
-        release_place(connection, who)
+    _remove_from_reasons(connection, ids)
     # A recruiter's records hold the completion code, so it is an id too.
     blank = {"worker_id": None, "submission_id": None, "completion_code": ""}
     connection.execute(
         update(participants).where(_WHO.id == bindparam("who")),
         [blank | {"who": who, "token": secrets.token_urlsafe(18)} for who in ids],
     )
+
+
+def _remove_from_reasons(connection: Connection, ids: Collection[int]) -> None:
+    """Put these people's pseudonyms for their ids, in anyone's reason for exclusion."""
+    people = select(_WHO.pseudonym, _WHO.worker_id, _WHO.submission_id, _WHO.completion_code)
+    pseudonyms = {
+        name.lower(): pseudonym
+        for pseudonym, *names in connection.execute(people.where(is_among(_WHO.id, ids)))
+        for name in filter(None, names)
+    }
+    longest_first = sorted(pseudonyms, key=len, reverse=True)
+    for column, holds_reason in (
+        (_WHO.exclusion_reason, _WHO.exclusion_reason.is_not(None)),
+        (audit.c.detail, audit.c.action == "exclude"),
+    ):
+        for typed in connection.scalars(select(column).where(holds_reason).distinct()).all():
+            reason, lowered = typed, typed.lower()
+            for name in (name for name in longest_first if name in lowered):
+                # As a whole word only, or the id "a" would be found everywhere.
+                whole = rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])"
+                reason = re.sub(whole, pseudonyms[name], reason, flags=re.IGNORECASE)
+            if reason != typed:
+                rows = update(column.table).where(holds_reason, column == typed)
+                connection.execute(rows.values({column: reason}))
 
 
 def remove_answers(connection: Connection, who: int) -> None:
@@ -51,7 +69,7 @@ def remove_answers(connection: Connection, who: int) -> None:
     connection.execute(
         update(participants)
         .where(_WHO.id == who, _WHO.stage != "declined", _WHO.erased_at.is_(None))
-        .values(erased_at=time.time(), retracted=True, exclusion_reason=None)
+        .values(erased_at=time.time(), retracted=True, exclusion_reason=None, ended_at=None)
     )
     pseudonym = pseudonym_of(connection, who)
     reasons = update(audit).where(audit.c.action == "exclude", audit.c.detail.startswith(pseudonym))

@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, func, select
 
-from unanchor.store.schema import Mode, Stage, participants, presentations, responses
+from unanchor.store.outcomes import STATUS
+from unanchor.store.schema import Mode, participants, presentations, responses
 
 _WHO = participants.c
 _STEP = presentations.c
 _REPLY = responses.c
 
-PERSON_COLUMNS = frozenset(_WHO.keys())
+_PERSON = {**dict(_WHO.items()), "status": STATUS}
+PERSON_COLUMNS = frozenset(_PERSON)
 
 
 class Rows(NamedTuple):
@@ -37,9 +39,10 @@ def fingerprints_used(connection: Connection, mode: Mode) -> list[str]:
     return list(connection.scalars(used.order_by(func.min(_WHO.id))))
 
 
-def count_by_stage(connection: Connection) -> dict[tuple[Mode, Stage], int]:
-    counts = select(_WHO.mode, _WHO.stage, func.count()).group_by(_WHO.mode, _WHO.stage)
-    return {(mode, stage): count for mode, stage, count in connection.execute(counts)}
+def count_by_status(connection: Connection) -> dict[tuple[Mode, str], int]:
+    people = select(_WHO.mode, STATUS.label("status")).subquery()
+    counts = select(people, func.count()).group_by(*people.c)
+    return {(mode, status): count for mode, status, count in connection.execute(counts)}
 
 
 def consented_ids(connection: Connection, mode: Mode) -> list[int]:
@@ -49,7 +52,7 @@ def consented_ids(connection: Connection, mode: Mode) -> list[int]:
 
 def people_rows(connection: Connection, ids: Collection[int], named: Mapping[str, str]) -> Rows:
     """`named` maps each name in the result to one of `PERSON_COLUMNS`."""
-    query = select(*(_WHO[column].label(name) for name, column in named.items()))
+    query = select(*(_PERSON[column].label(name) for name, column in named.items()))
     return _fetch(connection, query.where(_WHO.id.in_(ids)).order_by(_WHO.id))
 
 

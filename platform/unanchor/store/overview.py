@@ -1,34 +1,18 @@
 """How a study is going. Nothing here tells what people answered in any condition."""
 
-import time
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
-from unanchor.store.schema import WORKING, Mode, participants, places, presentations
+from unanchor.store.outcomes import STATUS, outcome_of
+from unanchor.store.schema import Mode, participants, places, presentations
 from unanchor.store.study_store import Study
 from unanchor.study.snapshot import Snapshot
 
-Status = Literal["finished", "working", "left", "screened_out", "withdrawn", "declined"]
-
 _WHO = participants.c
 _SHOWN = presentations.c
-
-
-def status_of(snapshot: Snapshot) -> ColumnElement[Status]:
-    """A participant's stage, with the unfinished split by whether they have timed out."""
-    cutoff = time.time() - snapshot.settings.timeout_minutes * 60
-    lately = exists().where(
-        _SHOWN.participant_id == _WHO.id,
-        func.coalesce(_SHOWN.answered_at, _SHOWN.shown_at) >= cutoff,
-    )
-    return case(
-        (_WHO.stage.not_in(WORKING), _WHO.stage),
-        ((_WHO.consented_at >= cutoff) | lately, "working"),
-        else_="left",
-    )
 
 
 def steps_answered() -> ColumnElement[int]:
@@ -36,6 +20,9 @@ def steps_answered() -> ColumnElement[int]:
     return case(
         (_WHO.stage.in_(("finished", "questionnaire")), _WHO.steps), else_=counted.scalar_subquery()
     )
+
+
+FILLS_PLACE = exists().where(places.c.holder == _WHO.id, places.c.held_since.is_(None))
 
 
 def count_by_mode(connection: Connection) -> Counter[str]:
@@ -67,7 +54,9 @@ class Arm(NamedTuple):
 @dataclass(frozen=True)
 class Overview:
     arms: list[Arm]
-    statuses: Counter[str]
+    outcomes: Counter[str]
+    without_place: Counter[str]
+    """The finishers who fill no place, by the reason: erased, excluded or extra."""
     funnel: dict[str, int]
     median_minutes: float | None
 
@@ -86,9 +75,24 @@ def filled_places(connection: Connection, study: Study, mode: Mode) -> Counter[s
     return Counter(dict(connection.execute(settled.group_by(places.c.condition)).all()))
 
 
-def _median_minutes(connection: Connection, mode: Mode, finished: int) -> float | None:
+def _without_place(connection: Connection, mode: Mode) -> Counter[str]:
+    reason = case(
+        (_WHO.erased_at.is_not(None), "erased"),
+        (_WHO.excluded_at.is_not(None), "excluded"),
+        else_="extra",
+    )
+    return Counter(
+        connection.scalars(
+            select(reason).where(_WHO.mode == mode, STATUS == "finished", ~FILLS_PLACE)
+        )
+    )
+
+
+def _median_minutes(connection: Connection, mode: Mode) -> float | None:
     minutes = (_WHO.ended_at - _WHO.consented_at) / 60
-    ranked = select(minutes).where(_WHO.mode == mode, _WHO.stage == "finished").order_by(minutes)
+    timed = (_WHO.mode == mode, STATUS == "finished", minutes >= 0)
+    finished = connection.execute(select(func.count()).where(*timed)).scalar_one()
+    ranked = select(minutes).where(*timed).order_by(minutes)
     middle = ranked.offset(max(0, finished - 1) // 2).limit(2 - finished % 2).subquery()
     median: float | None = connection.scalar(select(func.avg(*middle.c)))
     return median
@@ -101,10 +105,9 @@ def read_overview(
     people = (
         select(
             _WHO.condition,
-            _WHO.stage,
             _WHO.steps,
             _WHO.quiz_attempts,
-            status_of(snapshot).label("status"),
+            outcome_of(snapshot).label("outcome"),
             steps_answered().label("answered"),
         )
         .where(_WHO.mode == mode)
@@ -112,28 +115,28 @@ def read_overview(
         .c
     )
     milestones = {
-        "Consented": people.stage != "declined",
+        "Consented": people.outcome != "declined",
         "Took the quiz": people.quiz_attempts > 0,
         "Began the items": people.answered > 0,
         "Got halfway": (people.answered > 0) & (people.answered * 2 >= people.steps),
         "Did every item": (people.answered > 0) & (people.answered == people.steps),
-        "Finished": people.stage == "finished",
+        "Finished": people.outcome == "finished",
     }
     if not snapshot.settings.quiz.questions:
         del milestones["Took the quiz"]
     if not snapshot.settings.questionnaire:
         del milestones["Did every item"]
     reached = (func.count(case((test, 1))) for test in milestones.values())
-    groups = select(people.condition, people.status, func.count(), *reached)
+    groups = select(people.condition, people.outcome, func.count(), *reached)
 
-    statuses: Counter[str] = Counter()
+    outcomes: Counter[str] = Counter()
     by_arm: Counter[tuple[str, str]] = Counter()
     funnel = dict.fromkeys(milestones, 0)
-    for condition, status, count, *counts in connection.execute(
-        groups.group_by(people.condition, people.status)
+    for condition, outcome, count, *counts in connection.execute(
+        groups.group_by(people.condition, people.outcome)
     ):
-        statuses[status] += count
-        by_arm[condition, status] += count
+        outcomes[outcome] += count
+        by_arm[condition, outcome] += count
         for name, number in zip(milestones, counts, strict=True):
             funnel[name] += number
 
@@ -144,4 +147,5 @@ def read_overview(
         else Arm(name, filled[name], by_arm[name, "working"], wanted[name])
         for name in snapshot.settings.conditions
     ]
-    return Overview(arms, statuses, funnel, _median_minutes(connection, mode, statuses["finished"]))
+    without_place = Counter[str]() if mode == "trial" else _without_place(connection, mode)
+    return Overview(arms, outcomes, without_place, funnel, _median_minutes(connection, mode))

@@ -39,6 +39,7 @@ _BY_HASH = select(*COLUMNS).where(
 _INSERT = insert(participants).returning(*COLUMNS)
 _UPDATE = update(participants).where(participants.c.id == bindparam("who"))
 _MOVE = _UPDATE.where(
+    participants.c.token == bindparam("with_token"),  # erasing an id replaces the token
     participants.c.stage == bindparam("from_stage"),
     participants.c.quiz_attempts == bindparam("from_attempts"),
 )
@@ -69,7 +70,8 @@ def change_stage(
 ) -> bool:
     """False if they are no longer at the stage, and the quiz attempt, that `who` holds."""
     guard = {"who": who.id, "from_stage": who.stage, "from_attempts": who.quiz_attempts}
-    return bool(connection.execute(_MOVE, {**guard, **values, "stage": stage}).rowcount)
+    changes = {**values, "stage": stage, "with_token": who.token}
+    return bool(connection.execute(_MOVE, guard | changes).rowcount)
 
 
 def mark_retracted(connection: Connection, who: int, withdrawn_at: float) -> None:

@@ -9,14 +9,15 @@ from sqlalchemy import (
     Row,
     Select,
     bindparam,
-    exists,
+    case,
     func,
     or_,
     select,
 )
 
-from unanchor.store.overview import Status, status_of, steps_answered
-from unanchor.store.schema import Mode, audit, participants, places, presentations, responses
+from unanchor.store.outcomes import ASKS_TO_WITHDRAW, outcome_of
+from unanchor.store.overview import FILLS_PLACE, steps_answered
+from unanchor.store.schema import Mode, audit, participants, presentations, responses
 from unanchor.store.study_store import Study
 from unanchor.study.keep_out import hash_id
 from unanchor.study.snapshot import Snapshot
@@ -55,11 +56,13 @@ def _page(connection: Connection, query: Select[Any], number: int) -> Page:
 def _people(snapshot: Snapshot) -> Select[Any]:
     return select(
         *(column for column in _WHO if column.name not in _CREDENTIALS),
-        status_of(snapshot).label("status"),
+        outcome_of(snapshot).label("outcome"),
         steps_answered().label("answered"),
-        exists()
-        .where(places.c.holder == _WHO.id, places.c.held_since.is_(None))
-        .label("fills_place"),
+        FILLS_PLACE.label("fills_place"),
+        ASKS_TO_WITHDRAW.label("asks_to_withdraw"),
+        case((_WHO.ended_at >= _WHO.consented_at, _WHO.ended_at - _WHO.consented_at)).label(
+            "seconds"
+        ),
     )
 
 
@@ -83,7 +86,7 @@ def list_people(
         # Through its hash, a whole id finds its owner even after it has been erased.
         query = query.where(or_(*parts, _WHO.worker_hash == hash_id(study.id_key, search)))
     if status:
-        query = query.where(status_of(snapshot) == status)
+        query = query.where(outcome_of(snapshot) == status)
     if condition:
         query = query.where(_WHO.condition == condition)
     if among is not None:
@@ -107,20 +110,12 @@ def pseudonym_of(connection: Connection, who: int) -> str:
 
 def find_named(connection: Connection, study: Study, name: str) -> Sequence[Record]:
     """Whoever has this pseudonym, or else this recruiter's id, which may be in several modes."""
-    people = select(_WHO.id, _WHO.mode, _WHO.pseudonym, _WHO.stage)
+    people = select(_WHO.id, _WHO.mode, _WHO.pseudonym)
     # A pseudonym goes first, since anyone can type one into the open link as their id.
     return (
         connection.execute(people.where(_WHO.pseudonym == name.strip().lower())).all()
         or connection.execute(people.where(_WHO.worker_hash == hash_id(study.id_key, name))).all()
     )
-
-
-def statuses_of_identified(connection: Connection, snapshot: Snapshot) -> dict[int, Status]:
-    """Of the live participants whose id is still stored."""
-    named = select(_WHO.id, status_of(snapshot)).where(
-        _WHO.mode == "live", _WHO.worker_id.is_not(None)
-    )
-    return dict(connection.execute(named).all())
 
 
 def steps_of(connection: Connection, who: int) -> Sequence[Record]:

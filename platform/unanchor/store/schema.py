@@ -66,7 +66,8 @@ study = Table(
     required("uid", Text),  # public: tells this study from any other at an address
     required("folder_name", Text),
     required("secret", Text),  # opens the dashboard
-    required("trial_key", Text),
+    required("trial_key", Text),  # replaced together with the secret
+    Column("signing_key", Text),  # never replaced, and never handed out
     required("id_key", Text),  # keys participants.worker_hash
     required("fingerprint", ForeignKey("snapshots.fingerprint")),
     Column("frozen_at", Double),
@@ -104,7 +105,8 @@ participants = Table(
     required("consent_version", Text),
     required("consented_at", Double),  # or declined
     Column("ended_at", Double),
-    Column("withdrawn_at", Double),  # someone who withdraws after finishing stays finished
+    Column("withdrawn_at", Double),  # withdrawing on the last page leaves the stage as it is
+    Column("withdrawal_requested_at", Double),  # from a browser without the owner's key
     required("retracted", Boolean, default=False),  # their answers must not be used
     Column("excluded_at", Double),
     Column("exclusion_reason", Text),
@@ -145,6 +147,8 @@ presentations = Table(
     Column("away_ms", Integer),
     Column("copied", Integer),
     Column("driven", Integer),
+    Column("restarted", Integer),
+    Column("browser", Integer),  # 0 for the one that consented; any other has a random number
     sqlite_with_rowid=False,
 )
 
@@ -158,6 +162,7 @@ responses = Table(
     required("value", Text),
     Column("passed", Boolean),  # for quiz questions and attention checks
     required("pasted", Boolean),
+    Column("browser", Integer),
     required("answered_at", Double),
 )
 

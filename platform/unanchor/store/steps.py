@@ -33,7 +33,11 @@ _ANSWER = update(presentations).where(
     _STEP.participant_id == bindparam("who"),
     _STEP.position == bindparam("at"),
     _STEP.answered_at.is_(None),
-    exists().where(participants.c.id == _STEP.participant_id, participants.c.stage == "task"),
+    exists().where(
+        participants.c.id == _STEP.participant_id,
+        participants.c.stage == "task",
+        participants.c.worker_id.is_not(None),
+    ),
 )
 
 

@@ -26,6 +26,7 @@ class Study:
     folder_name: str
     secret: str
     trial_key: str
+    signing_key: str
     id_key: str
     fingerprint: str
     frozen_at: float | None
@@ -137,9 +138,8 @@ class Store(Database):
             if study:
                 connection.execute(update(schema.study), values)
             else:
-                keys = {
-                    key: secrets.token_hex(16) for key in ("uid", "secret", "trial_key", "id_key")
-                }
+                names = ("uid", "secret", "trial_key", "signing_key", "id_key")
+                keys = {name: secrets.token_hex(16) for name in names}
                 start = {"id": 1, "state": "open", "created_at": time.time()}
                 name = {"folder_name": folder.path.resolve().name}
                 connection.execute(insert(schema.study), values | keys | start | name)

@@ -30,7 +30,7 @@ class Worker(NamedTuple):
 
     @property
     def is_working(self) -> bool:
-        return self.stage in WORKING
+        return self.stage in WORKING and self.worker_id is not None
 
     @property
     def is_usable(self) -> bool:

@@ -27,6 +27,7 @@ from unanchor.results.log.records import Records, as_frame
 from unanchor.store import log_rows
 from unanchor.store.conduct import Cohort, exclusion_reasons
 from unanchor.store.database import Connection
+from unanchor.store.outcomes import read_outcomes
 from unanchor.store.roster import pseudonym_of
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, open_store, read_study
@@ -77,8 +78,10 @@ class Results:
         versions = log_rows.fingerprints_used(connection, mode)
         self.snapshots = [store.snapshot(each) for each in versions or [self.study.fingerprint]]
         """Oldest first. Live data has one; trial runs can span edits."""
-        self.counts = log_rows.count_by_stage(connection)
-        """People, by mode and stage."""
+        self.counts = log_rows.count_by_status(connection)
+        """People, by mode and status."""
+        self.outcomes = read_outcomes(connection, self.snapshots[-1], mode)
+        """By participants.id, with those who declined."""
         # Nothing is exported about someone who declined.
         self._ids = log_rows.consented_ids(connection, mode)
         self._quality = self._assess(store, connection)
@@ -165,14 +168,16 @@ class Results:
 
     def _people(self, ids: list[int]) -> pd.DataFrame:
         """By participants.id."""
-        named = {"participant": "pseudonym", "list": "block", "status": "stage", "id": "id"}
+        named = {"participant": "pseudonym", "list": "block", "stage": "stage", "id": "id"}
         wanted = {column.name for column in PARTICIPANTS + QUIZ + IDS}
         named |= {name: name for name in wanted & log_rows.PERSON_COLUMNS}
         people = as_frame(log_rows.people_rows(self._connection, ids, named))
         people = people.astype({"id": int, "retracted": bool}).set_index("id")
         quality = [self._quality[who] for who in people.index]
         return people.assign(
+            outcome=[self.outcomes[who] for who in people.index],
             finished=people["status"] == "finished",
+            reached_end=people["stage"] == "finished",
             excluded=[found.excluded for found in quality],
             exclusion_reason=[found.exclusion_reason for found in quality],
             flags=[" ".join(flag.name for flag in found.flags) for found in quality],
@@ -229,7 +234,7 @@ class Results:
         start, end = (pd.to_numeric(people[at], "coerce") for at in ("consented_at", "ended_at"))
         return people.join(answers.add_prefix("q_")).assign(
             decisions=[counts.get(who, 0) for who in people.index],
-            seconds=(end - start).round(3),
+            seconds=(end - start).round(3).where(end >= start),  # the clock may have been set back
             quiz_attempts=people["quiz_attempts"].mask(people["retracted"]),
             quiz_passed=passed.groupby(level=0).last().astype(float),
         )

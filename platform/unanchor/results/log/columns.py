@@ -19,7 +19,7 @@ _CONDITION = Column("condition", "text", "The condition that the participant was
 _LIST = Column("list", "integer", "The block. Its participants all have the same items.")
 _TRUTH = Column("truth", "integer", "1 if the item is positive, 0 if not; blank if unknown.")
 _SCORE = Column("score", "number", "The scorer's calibrated log-odds that the item is positive.")
-_FINISHED = Column("finished", "integer", "1 if the participant reached the end.")
+_FINISHED = Column("finished", "integer", "1 if the participant's outcome is finished.")
 _EXCLUDED = Column(
     "excluded", "integer", "1 if a declared rule or a researcher excludes the participant."
 )
@@ -74,7 +74,7 @@ PARTICIPANTS = [
     Column(
         "status",
         "text",
-        "finished, screened_out or withdrawn; otherwise the page that they are on or left at: "
+        "The outcome; but for someone unfinished, the page that they are on or left at: "
         "instructions, quiz, task or questionnaire.",
     ),
     _FINISHED,
@@ -89,11 +89,16 @@ PARTICIPANTS = [
     Column("consent_version", "text", "Names the consent text, which is in manifest.json."),
     Column("consented_at", "time", "When they consented, in UTC."),
     Column("ended_at", "time", "When they finished, withdrew or were screened out, in UTC."),
-    Column("seconds", "number", "From consent to the end."),
+    Column(
+        "seconds", "number", "From consent to the end; blank if the clock was set back meanwhile."
+    ),
     Column("withdrawn_at", "time", "When they withdrew, in UTC."),
     Column("erased_at", "time", "When a researcher erased their answers, in UTC."),
     Column("seed", "integer", "Seeds their ordering's random choices."),
     *_ORIGIN,
+    Column("outcome", "text", "finished, working, left, screened_out or withdrawn."),
+    Column("reached_end", "integer", "1 if they completed the study, even if they then withdrew."),
+    Column("withdrawal_requested_at", "time", "When another browser asked to withdraw, in UTC."),
 ]
 QUIZ = [
     Column("quiz_attempts", "integer", "How many times they handed in the quiz."),

@@ -7,17 +7,9 @@ from markupsafe import Markup, escape
 
 from unanchor.recruitment.money import from_cents
 from unanchor.recruitment.money import show as money
+from unanchor.store.outcomes import OUTCOMES
 
-__all__ = ["STATUSES", "count", "duration", "from_cents", "moment", "money", "percent", "prose"]
-
-STATUSES = {
-    "finished": "Finished",
-    "working": "Working now",
-    "left": "Left",
-    "screened_out": "Screened out",
-    "withdrawn": "Withdrew",
-    "declined": "Declined",
-}
+__all__ = ["OUTCOMES", "count", "duration", "from_cents", "moment", "money", "percent", "prose"]
 
 
 def count(number: int, one: str = "", many: str = "") -> str:

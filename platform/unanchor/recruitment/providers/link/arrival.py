@@ -22,7 +22,7 @@ def clean_id(text: str) -> str:
 
 
 def _signature(study: Study, worker_id: str) -> str:
-    return hash_id(f"invite {study.id_key} {study.trial_key}", worker_id)[:20]
+    return hash_id(f"invite {study.id_key} {study.signing_key}", worker_id)[:20]
 
 
 def single_use_query(study: Study, worker_id: str) -> str:
