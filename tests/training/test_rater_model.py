@@ -4,13 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy.special import expit
 
+from tests.training.drifting import drifting_log
 from unanchor.errors import UnanchorError
 from unanchor.experiments.orderings_cases import fresh_lists, simulated_pilot
 from unanchor.ordering.memory import unroll
 from unanchor.ordering.registry import SHIPPED, build_ordering, model_files
 from unanchor.simulation.reference import REFERENCE
 from unanchor.training.held_out import compare_held_out
+from unanchor.training.likelihood import Unknowns, run_log_likelihoods
 from unanchor.training.rater_fit import Form, fit, fit_best, one_thread
 from unanchor.training.sequences import Pilot
 
@@ -57,6 +60,32 @@ def test_a_memory_that_a_yes_resets_is_learnt():
 def test_leniency_is_no_order_effect_but_opposite_effects_are(population, found):
     pilot = pilot_of(replace(REFERENCE[population], leniency_spread=1.5))
     assert compare_held_out(pilot, Form("fading"), lambda _done: None).found_effect == found
+
+
+@pytest.mark.parametrize(("kept", "strength"), [(0.9, 0), (1, 0), (0.9, 1.5)])
+def test_the_strength_is_net_of_a_drift_or_a_random_walk(kept, strength):
+    pilot = Pilot.from_frame(drifting_log(1, kept=kept, strength=strength))
+    model = fit(pilot, Form("fading")).crowd(pilot).model
+    assert model.traits[:, 2].mean() == pytest.approx(strength, abs=0.35)
+
+
+def test_the_filter_is_close_to_the_exact_likelihood():
+    rng = np.random.default_rng(0)
+    signs, terms = rng.choice([-1.0, 1.0], (5, 8)), rng.normal(size=(5, 8, 2))
+    signs[0, 6:] = 0
+    mean, spreads, kept, steps = np.array([[0.5, 0], [1, 1.2], [1, 0.8], [0, 0.5]])
+    paths = [rng.normal(0, spreads, (50_000, 2))]
+    for _ in range(7):
+        paths.append(kept * paths[-1] + rng.normal(0, steps, (50_000, 2)))
+    log_odds = np.einsum("rtk,tdk->drt", terms, mean + np.array(paths))
+    exact = np.log((expit(signs * log_odds) ** abs(signs)).prod(axis=2).mean(axis=0))
+
+    def tensors(*arrays):
+        return [torch.tensor(array, dtype=torch.float32) for array in arrays]
+
+    unknowns = Unknowns(*tensors(mean, np.diag(spreads**2), kept, steps))
+    filtered = run_log_likelihoods(*tensors(signs, terms, 0 * signs), unknowns)
+    assert filtered.numpy() == pytest.approx(exact, abs=0.03)
 
 
 def test_the_planner_learns_which_way_a_person_leans():

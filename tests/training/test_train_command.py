@@ -3,9 +3,12 @@ import json
 import pandas as pd
 import pytest
 
+from tests.training.drifting import drifting_log
 from tests.visitor import Visitor
 from unanchor.analysis.log import read_log
 from unanchor.errors import UnanchorError
+from unanchor.ordering.interface import History, step_rng
+from unanchor.ordering.registry import build_ordering, model_files
 from unanchor.simulation.reference import REFERENCE
 from unanchor.simulation.simulate import simulate_study
 from unanchor.study.folder import open_folder
@@ -41,18 +44,25 @@ def test_a_pilot_replaces_damaged_weights_and_keeps_the_old_files(make_study, ru
     (folder / "models/ac.safetensors").write_text("broken")
     result = run("train", folder, "--seed", 3)
     assert "tend to reverse their recent answers" in result.stdout
+    assert "drift as they work" not in result.stdout
     assert "Simulated data" in result.stderr
     assert (folder / "models/.earlier/1/ac.safetensors").read_text() == "broken"
     record = build_snapshot(open_folder(folder)).provenance["models"]["ac"]
     assert (record["weights"], record["seed"], record["pilot"]) == ("trained", 3, "pilot.csv")
 
 
-def test_a_pilot_without_an_order_effect_is_said_to_have_none(make_study, run, snapshot):
-    folder = make_study(conditions=["random", "planner"], training=QUICK)
-    log = simulate_study(snapshot, REFERENCE["none"], 60).rename(columns={"decision": "said"})
-    log.to_csv(folder / "pilot.csv", index=False)
+def test_drift_is_no_order_effect_and_no_ordering_is_trained_against_it(make_study, run):
+    folder = make_study(conditions=["random", "planner", "ac"])
+    drifting_log(0, raters=200, length=15).rename(columns={"decision": "said"}).to_csv(
+        folder / "pilot.csv"
+    )
     result = run("train", folder, "--pilot", folder / "pilot.csv", "--decision", "said")
-    assert "shows no order effect" in result.stdout
+    assert "shows no order effect" in result.stdout and "standards drift" in result.stdout
+    assert "now give a random order: planner, ac." in result.stdout
+    for name in ("planner", "ac"):
+        ordering = build_ordering(name, model_files([name], folder).files)
+        after_noes = History([0.0] * 5, [0] * 5)
+        assert ordering.choose(after_noes, [-3, -1, 0, 3], step_rng(0, 6)).probability == 0.25
     assert not json.loads((folder / "models/planner.json").read_text())["order_effect_found"]
     assert "showed no order effect" in run("check", folder).output
 

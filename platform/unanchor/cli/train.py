@@ -58,7 +58,7 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
             effort=settings.training.effort,
             progress=progress,
         )
-    out.print("\n".join(describe_crowd(trained.held_out, trained.raters["fading"])))
+    out.print("\n".join(describe_crowd(trained)))
     if not trained.orderings:
         out.print(f"Nothing was saved, because no condition is one of {', '.join(LEARNED)}.")
         return

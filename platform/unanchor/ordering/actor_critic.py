@@ -6,7 +6,6 @@ from unanchor.arrays import Floats
 from unanchor.ordering.forecast import View
 from unanchor.ordering.learned import LearnedOrdering
 from unanchor.ordering.network import rate_items
-from unanchor.ordering.rater import Belief
 
 SERVING_TEMPERATURE = 0.25
 """Below the 1 used in training, where exploring is worth its cost."""
@@ -21,10 +20,8 @@ class ActorCritic(LearnedOrdering):
         logits: Floats = rate_items(self.weights, self.forecaster.situation(view), view.items)
         return logits
 
-    def probabilities(self, state: Belief, remaining: Floats) -> Floats:
-        return softmax(
-            self.preferences(self.forecaster.view(state, remaining)) / SERVING_TEMPERATURE
-        )
+    def chances(self, preferences: Floats, remaining: Floats) -> Floats:
+        return softmax(preferences / SERVING_TEMPERATURE)
 
 
 def softmax(logits: Floats) -> Floats:

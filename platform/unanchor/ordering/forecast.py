@@ -59,6 +59,8 @@ class Forecaster:
         self._person = np.array([*person, ones])
         self._moments = np.array([*person, leniency * sharpness, sharpness**2, size, ones])
         self._usual_leniency = float(leniency.mean())
+        self.order_matters = objective == "neutral" or bool(strength.any())
+        """False when every order has the same cost, because the anchor moves nobody."""
 
     def tensors(self) -> dict[str, Floats]:
         settings = [OBJECTIVES.index(self.objective), self.horizon, self.cost_unit]

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, Self
 
+import numpy as np
 from safetensors.numpy import load, save
 
 from unanchor.arrays import Floats
@@ -37,7 +38,12 @@ class LearnedOrdering(BatchOrdering[Belief]):
         return self.forecaster.rater.observe(state, scores, decisions)
 
     def probabilities(self, state: Belief, remaining: Floats) -> Floats:
-        return best_of(self.preferences(self.forecaster.view(state, remaining)), remaining)
+        if not self.forecaster.order_matters:
+            return np.full(remaining.shape, 1 / remaining.shape[1])
+        return self.chances(self.preferences(self.forecaster.view(state, remaining)), remaining)
+
+    def chances(self, preferences: Floats, remaining: Floats) -> Floats:
+        return best_of(preferences, remaining)
 
     @abstractmethod
     def preferences(self, view: View) -> Floats:

@@ -33,7 +33,7 @@ class HeldOut:
 
 
 def compare_held_out(pilot: Pilot, form: Form, tick: Tick) -> HeldOut:
-    """Both models give each rater a leniency and a sharpness; only one has an anchoring state."""
+    """Both models give each rater a leniency, a sharpness and a drift; only one has an anchor."""
     rater = np.unique(pilot.raters, return_inverse=True)[1]
     losses = np.zeros((2, len(rater)))
     for fold in range(FOLDS):

@@ -19,7 +19,7 @@ from unanchor.progress import Progress, quietly
 from unanchor.training import train_actor_critic, train_dqn, train_planner
 from unanchor.training.environment import Environment
 from unanchor.training.held_out import HeldOut, compare_held_out
-from unanchor.training.rater_fit import Fit, fit_best, one_thread
+from unanchor.training.rater_fit import Fit, Form, finds_drift, fit_best, one_thread
 from unanchor.training.sequences import Pilot
 
 METHODS: dict[str, Any] = {"dqn": train_dqn, "ac": train_actor_critic, "planner": train_planner}
@@ -28,6 +28,7 @@ METHODS: dict[str, Any] = {"dqn": train_dqn, "ac": train_actor_critic, "planner"
 @dataclass(frozen=True)
 class Training:
     held_out: HeldOut
+    found_drift: bool
     raters: dict[str, RaterModel]
     """By kind of memory."""
     orderings: dict[str, LearnedOrdering]
@@ -61,9 +62,10 @@ def train_ordering(
 ) -> tuple[LearnedOrdering, dict[str, Any]]:
     """An ordering for lists with such scores, and its settings. `effort` scales the rounds."""
     method, rng = METHODS[name], np.random.default_rng([seed, *name.encode()])
-    settings = method.Settings(rounds=max(1, round(effort * method.Settings.rounds)))
     with one_thread():
         environment = Environment.around(rater, objective, lists, rng)
+        rounds = effort * method.Settings.rounds * environment.forecaster.order_matters
+        settings = method.Settings(rounds=max(1, round(rounds)))
         return method.train(environment, settings, partial(progress, name)), asdict(settings)
 
 
@@ -82,7 +84,13 @@ def train_orderings(
     fits = fit_raters(pilot)
     with one_thread():
         held_out = compare_held_out(pilot, fits["lstm"].form, partial(progress, "Rater model"))
+        found_drift = finds_drift(
+            pilot, fits["fading"].form if held_out.found_effect else Form(None)
+        )
     raters = {kind: fit.crowd(pilot).as_seen_by_orderings() for kind, fit in fits.items()}
+    if not held_out.found_effect:
+        # Costs are scaled to their own mean, so a strength fitted to noise would be fought in full.
+        raters = {kind: rater.scaled([1, 1, 0]) for kind, rater in raters.items()}
     orderings, records = {}, {}
     for name in names:
         rater = raters[LEARNED[name].memory]
@@ -94,8 +102,9 @@ def train_orderings(
             "objective": objective,
             "seed": seed,
             "order_effect_found": held_out.found_effect,
+            "drift_found": found_drift,
             "held_out": asdict(held_out),
             "settings": settings,
             "unanchor": __version__,
         }
-    return Training(held_out, raters, orderings, records)
+    return Training(held_out, found_drift, raters, orderings, records)

@@ -1,9 +1,9 @@
-"""Fit the rater model to a pilot by marginal likelihood, averaging over each rater's traits."""
+"""Fit the rater model to a pilot by marginal likelihood, over each rater's traits and drift."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from math import log, sqrt
+from math import sqrt
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,8 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from unanchor.arrays import Floats
 from unanchor.ordering.memory import unroll
-from unanchor.ordering.rater import LAPSE, RaterModel, appeal_of, cue_of
+from unanchor.ordering.rater import RaterModel, appeal_of, cue_of
 from unanchor.simulation.crowds import FittedCrowd
+from unanchor.training.likelihood import Unknowns, run_log_likelihoods
 from unanchor.training.pytorch import Tensor, torch
 from unanchor.training.sequences import Pilot
 
@@ -29,6 +30,10 @@ TRAITS = {
     "strength": (0, 3),
     "strength_spread": (0.3, 1.5),
 }
+# The drift's spread at the start is free of its later spread, so a random walk is among its forms.
+DRIFT = {"start": (0.3, 1), "step": (0.15, 0.4), "slowness": (1, 1.5), "trend": (0, 1)}
+LEAST_KEPT = 0.7
+"""A standard that changed any faster could hardly be told from a pull of the last answer."""
 INSIGHT = (0, 3)
 ITEM_EFFECT = (0, 1)
 # A memory starts out treating yes and no alike and ignoring items. The weights that would change
@@ -44,8 +49,8 @@ MEMORIES: dict[str, list[tuple[float, float | None]]] = {
     ],
 }
 HELD, FREED = 0.02, 0.7
-EVIDENCE_TO_FREE = 7.0
-"""The gain in log-posterior needed; chance alone gives it in under 1% of pilots."""
+STRONG_EVIDENCE = 7.0
+"""A gain in log-posterior that chance alone gives in under 1% of pilots."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +58,10 @@ class Form:
     """Which model to fit."""
 
     memory: str | None
-    """None for a model with the same traits and no history."""
+    """None for a model with the same traits and drift, and no history."""
     lopsided: bool = False
     uses_truth: bool = False
+    drifts: bool = True
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,8 @@ class Fit:
 
     def crowd(self, pilot: Pilot) -> FittedCrowd:
         values = {name: tensor.numpy() for name, tensor in self.parameters.items()}
-        traits = _kinds_of_rater(self.parameters["traits"]).numpy()
+        mean, root = _traits(self.parameters["traits"])
+        traits = (mean + _normal_points() @ root.T).numpy()
         model = RaterModel(str(self.form.memory), values["memory"], values["curve"], traits)
         effects = values["items"][pilot.items[pilot.items > 0]]
         spread = sqrt(np.mean(effects**2)) if len(effects) else 0.0
@@ -91,7 +98,14 @@ def fit_best(pilot: Pilot, memory: str, uses_truth: bool = False) -> Fit:
     """The plain memory, unless the pilot clearly calls for the lopsided one."""
     plain = fit(pilot, Form(memory, False, uses_truth))
     lopsided = fit(pilot, Form(memory, True, uses_truth), start=plain)
-    return lopsided if lopsided.log_posterior > plain.log_posterior + EVIDENCE_TO_FREE else plain
+    return lopsided if lopsided.log_posterior > plain.log_posterior + STRONG_EVIDENCE else plain
+
+
+def finds_drift(pilot: Pilot, form: Form) -> bool:
+    """Whether this model fits clearly worse when every rater's standard is held still."""
+    drifting = fit(pilot, form)
+    steady = fit(pilot, replace(form, drifts=False), start=drifting)
+    return drifting.log_posterior > steady.log_posterior + STRONG_EVIDENCE
 
 
 def fit(pilot: Pilot, form: Form, start: Fit | None = None, item_count: int = 0) -> Fit:
@@ -99,6 +113,7 @@ def fit(pilot: Pilot, form: Form, start: Fit | None = None, item_count: int = 0)
     priors: dict[str, Sequence[tuple[float, float]]] = {
         "curve": CURVE,
         "traits": list(TRAITS.values()),
+        "drift": list(DRIFT.values()),
         "memory": [(mean, sd or (FREED if form.lopsided else HELD)) for mean, sd in memory],
         "insight": [INSIGHT],
         "items": [ITEM_EFFECT] * (max(item_count, int(pilot.items.max())) + 1),
@@ -135,13 +150,27 @@ def _normal_points() -> Tensor:
     return torch.tensor(points, dtype=torch.float32)
 
 
-def _kinds_of_rater(traits: Tensor) -> Tensor:
-    named = dict(zip(TRAITS, traits, strict=True))
-    lenient, sharp, strong = _normal_points().T
-    leniency = named["leniency_spread"] * lenient + named["leniency_per_sharpness"] * sharp
-    sharpness = 1 + named["sharpness_spread"] * sharp
-    strength = named["strength"] + named["strength_spread"] * strong
-    return torch.stack([named["leniency"] + leniency, sharpness, strength], dim=1)
+def _traits(parameters: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean of leniency, sharpness and strength, and a square root of their covariance."""
+    named = dict(zip(TRAITS, parameters, strict=True))
+    mean = torch.stack([named["leniency"], torch.tensor(1.0), named["strength"]])
+    spreads = [named[f"{trait}_spread"] for trait in ("leniency", "sharpness", "strength")]
+    root = torch.diag(torch.stack(spreads))
+    root[0, 1] = named["leniency_per_sharpness"]
+    return mean, root
+
+
+def _unknowns(traits: Tensor, drift: Tensor) -> Unknowns:
+    """Leniency, sharpness, strength and drift."""
+    mean, root = _traits(traits)
+    start, step, slowness, _ = drift.split(1)
+    kept = LEAST_KEPT + (1 - LEAST_KEPT) * torch.sigmoid(slowness)
+    return Unknowns(
+        mean=torch.cat([mean, torch.zeros(1)]),
+        covariance=torch.block_diag(root @ root.T, start**2),
+        kept=torch.cat([torch.ones(3), kept]),
+        steps=torch.cat([torch.zeros(3), step]),
+    )
 
 
 def _log_likelihoods(form: Form, parameters: dict[str, Tensor], pilot: Pilot) -> Tensor:
@@ -156,9 +185,10 @@ def _log_likelihoods(form: Form, parameters: dict[str, Tensor], pilot: Pilot) ->
     if form.uses_truth:
         offsets = offsets + parameters["insight"] * torch.from_numpy(pilot.surprises)
     appeal = appeal_of(parameters["curve"].unbind(), scores, torch.tanh)
-    terms = torch.stack([torch.ones_like(signs), appeal, states, offsets], dim=2)
-    kinds = torch.nn.functional.pad(_kinds_of_rater(parameters["traits"]), (0, 1), value=1)
-    # Twice each answer's probability, so that padding (a sign of 0) adds nothing.
-    doubled = torch.tanh((terms * signs[..., None] / 2) @ kinds.T) + (1 + LAPSE)
-    total = doubled.log().sum(dim=1).logsumexp(dim=1) - log(KINDS_OF_RATER)
-    return total - log(2) * signs.abs().sum(dim=1)
+    ones = torch.ones_like(signs)
+    terms = torch.stack([ones, appeal, states, ones], dim=2)
+    drift = parameters["drift"] * form.drifts
+    trend = drift[-1] * torch.linspace(-1, 1, signs.shape[1])
+    return run_log_likelihoods(
+        signs, terms, offsets + trend, _unknowns(parameters["traits"], drift)
+    )

@@ -10,7 +10,7 @@ from unanchor.arrays import Floats, Integers
 from unanchor.errors import UnanchorError
 
 LONGEST_RUN = 50
-"""Longer sequences are cut into runs, which also keeps slow drift out of the anchoring state."""
+"""Longer sequences are cut into runs, since the time of a fit grows with the longest."""
 MOST_CELLS = 40_000
 FEWEST_RATERS = 10
 FEWEST_DECISIONS = 200
