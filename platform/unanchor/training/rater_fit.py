@@ -163,11 +163,13 @@ def _traits(parameters: Tensor) -> tuple[Tensor, Tensor]:
 def _unknowns(traits: Tensor, drift: Tensor) -> Unknowns:
     """Leniency, sharpness, strength and drift."""
     mean, root = _traits(traits)
-    start, step, slowness, _ = drift.split(1)
+    start, step, slowness, _ = torch.split(drift, 1)
     kept = LEAST_KEPT + (1 - LEAST_KEPT) * torch.sigmoid(slowness)
+    covariance = torch.zeros(4, 4)
+    covariance[:3, :3], covariance[3, 3:] = root @ root.T, start**2
     return Unknowns(
         mean=torch.cat([mean, torch.zeros(1)]),
-        covariance=torch.block_diag(root @ root.T, start**2),
+        covariance=covariance,
         kept=torch.cat([torch.ones(3), kept]),
         steps=torch.cat([torch.zeros(3), step]),
     )
