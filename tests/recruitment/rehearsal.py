@@ -69,6 +69,9 @@ class Sandbox(ThreadedServer):
         rules = [{"call": call, "fault": fault, "times": times}] if call else []
         self.client.put("/sandbox/faults", json={"rules": rules} | plan).raise_for_status()
 
+    def habits(self, **habits):
+        self.client.put("/sandbox/prolific", json=habits).raise_for_status()
+
     def wait(self, minutes):
         self.client.post("/sandbox/clock", data={"minutes": minutes})
 

@@ -129,7 +129,8 @@ def test_faults_come_in_each_services_shape_and_only_a_lost_reply_acts(mturk, pr
     ):
         sandbox.fail(rate=1, kinds=[fault])
         assert turk_error(mturk.create_hit, **HIT) == code
-        assert prolific.post("studies/", json=DRAFT).json()["error"]["status"] == status
+        assert prolific.post("studies/", json=DRAFT).json()["status"] == status
+        assert prolific.get("filters/").json()["error"]["status"] == status
     assert not sandbox.world.mturk.hits and not sandbox.world.prolific.studies
     sandbox.fail("CreateHIT", "lost")
     with pytest.raises(HTTPClientError):
@@ -148,7 +149,7 @@ def test_prolific_enforces_its_limits(prolific, sandbox):
         {"completion_codes": DRAFT["completion_codes"] * 2},
         {"eligibility_requirements": []},
     ):
-        error = prolific.post("studies/", json=DRAFT | wrong).json()["error"]
+        error = prolific.post("studies/", json=DRAFT | wrong).json()
         assert (error["status"], error.keys()) == (400, {"status", "error_code", "title", "detail"})
 
 

@@ -144,7 +144,7 @@ class Cashier:
         if line.action == "send":
             self._send_bonus(self._payer, line, submission, payment)
         elif line.action == "ask to return":
-            self._payer.ask_return(submission)
+            self._payer.ask_return(submission, "Didn't finish the study")
         else:
             # A repeat is harmless, so the ledger is written only once the service has confirmed.
             if line.action == "approve":

@@ -113,11 +113,13 @@ def price(
     if not service:
         most = cost_of_places(after.target, terms.reward or ZERO, terms.bonus, tariff).total
     if quote.least_hourly and terms.reward and terms.minutes:
-        hourly = hourly_rate(terms.reward, terms.minutes)
+        minutes = quote.minutes or terms.minutes
+        hourly = hourly_rate(terms.reward, minutes)
+        rounded = f" It counts {minutes:g} whole minutes." * (minutes != terms.minutes)
         if hourly < quote.least_hourly:
             problems.append(
                 f"recruitment.reward: comes to {show(hourly, cost.currency)} an hour, under "
-                f"{title}'s minimum of {quote.least_hourly:.2f}."
+                f"{title}'s minimum of {quote.least_hourly:.2f}.{rounded}"
             )
     if terms.budget is not None and most > terms.budget:
         problems.append(

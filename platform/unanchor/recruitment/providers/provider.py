@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
 from unanchor.recruitment.pricing import Tariff
 from unanchor.recruitment.providers.arrival_check import ArrivalCheck
@@ -23,6 +24,8 @@ class Service:
     is_preview: Callable[[Mapping[str, str]], bool] = lambda query: False
     tariff: Tariff | None = None
     """None where the fee depends on the account, and is quoted at the launch."""
+    least_hourly: Callable[[str], Decimal | None] = lambda currency: None
+    """What it wants paid for an hour, to people who did not finish too."""
     takes_returns: bool = False
     """Whether someone can be asked to return work that they have submitted."""
     reopens_by_new_place: bool = False

@@ -12,14 +12,32 @@ from unanchor.store.schema import State
 from unanchor.store.study_store import Store
 from unanchor.study.keep_out import hash_id
 
-SubmissionStatus = Literal["working", "submitted", "approved", "rejected", "left"]
-"""left: returned, timed out, or screened out by the service. Its place is free again."""
+SubmissionStatus = Literal["working", "submitted", "processing", "approved", "rejected", "left"]
+"""processing: the service is carrying out a review, and does not say which.
+
+left: returned, timed out, or screened out by the service. Its place is free again.
+"""
 
 
 class Submission(NamedTuple):
     id: str
     worker_id: str
     status: SubmissionStatus
+    may_submit: bool = False
+    """They can still hand it in and get the reward, as someone who timed out can."""
+    can_complete: bool = False
+    """Whether `Payer.complete` can hand it in for them."""
+    return_requested: bool = False
+    started_at: float | None = None
+    submitted_at: float | None = None
+    """Both by the service's clock, if it says."""
+
+
+class Bonus(NamedTuple):
+    """One that the service's own record shows as paid, whoever sent it."""
+
+    cents: int
+    note: str = ""
 
 
 class Quote(NamedTuple):
@@ -27,6 +45,8 @@ class Quote(NamedTuple):
     balance: Decimal | None = None
     least_hourly: Decimal | None = None
     notes: Sequence[str] = ()
+    minutes: float | None = None
+    """The length by which the service judges hourly pay, if it rounds the study's own."""
 
 
 @dataclass(frozen=True)
@@ -40,15 +60,19 @@ class ServiceRecords:
     """Posted places that nobody has taken, whether or not they are on offer."""
     is_offered: bool = True
     is_stalled: bool = False
-    """The service closed the listing when it filled, and a place has come free since."""
+    """The service paused the listing, because a place came free after it had filled."""
+    is_stopped: bool = False
+    """The listing was stopped on the service, and only a new place reopens it."""
     idle_batches: Collection[str] = ()
     """HITs on which nobody is working."""
     claims: Mapping[str, Submission] = field(default_factory=dict)
     """Compensation HITs that have been claimed."""
+    now: float | None = None
+    """By the service's clock, if it says. A sandbox's clock can be wound on."""
 
 
 class Transfer(NamedTuple):
-    """A bonus that is ready to go. Nothing has been paid until `send` is called."""
+    """A bonus that is ready to go. After `send` the service has taken the order, no more."""
 
     fee_cents: int
     send: Callable[[], None]
@@ -59,13 +83,22 @@ class Payer(Protocol):
     """How long the reason for a rejection may be."""
     repeats_safely: bool
     """Whether sending the same payment again is sure not to pay it twice."""
+    seconds_to_show: float
+    """By when a bonus that was sent should be in `read_bonuses`."""
 
-    def approve(self, submission: Submission) -> None:
-        """Returns only once the service has confirmed it."""
+    def approve(self, submission: Submission) -> bool:
+        """True once the service has confirmed it, and False while it is still processing it."""
 
-    def reject(self, submission: Submission, reason: str) -> None: ...
+    def complete(self, submission: Submission) -> bool:
+        """Hand in and approve work that was never submitted. It answers as `approve` does."""
 
-    def ask_return(self, submission: Submission) -> None: ...
+    def reject(self, submission: Submission, reason: str) -> bool:
+        """It answers as `approve` does."""
+
+    def ask_return(self, submission: Submission, reason: str) -> None:
+        """The participant reads `reason`."""
+
+    def read_bonuses(self, submission: Submission) -> list[Bonus]: ...
 
     def has_bonus(self, submission: Submission, payment: Payment, alike: int) -> bool:
         """Whether the service shows this bonus, besides `alike` others of the same amount."""

@@ -5,6 +5,7 @@ import json
 from flask import Flask, Response, g, jsonify, request
 from jinja2 import PackageLoader
 from pydantic import ValidationError
+from werkzeug.http import http_date
 
 from unanchor.recruitment.sandbox.common import ApiError
 from unanchor.recruitment.sandbox.faults import FaultPlan
@@ -15,6 +16,11 @@ from unanchor.recruitment.sandbox.world import World, world
 
 AMAZON_JSON = "application/x-amz-json-1.1"
 AMAZON_TARGET = "MTurkRequesterServiceV20170117."
+BARE_ERRORS = {
+    f"{api.name}.{name}"
+    for name in ("create_study", "list_studies", "get_cost", "calculate_cost", "list_submissions")
+}
+"""The calls whose errors Prolific does not wrap in `error`."""
 
 
 def create_sandbox(
@@ -30,6 +36,7 @@ def create_sandbox(
     app.register_blueprint(pages)
     app.before_request(begin)
     app.after_request(lose_reply)
+    app.after_request(tell_time)
     app.teardown_request(end)
     app.register_error_handler(ApiError, answer_error)
     app.register_error_handler(ValidationError, answer_invalid)
@@ -55,6 +62,8 @@ def begin() -> None:
         world().prolific.pass_time()
         if not (request.authorization and request.authorization.type == "token"):
             raise ApiError("Authentication credentials were not provided.", status=401)
+        if world().prolific.habits.token not in (None, request.authorization.token):
+            raise ApiError("Invalid token.", status=401)
         g.call = f"{request.method} {request.path}"
     else:
         world().mturk.pass_time()
@@ -72,6 +81,12 @@ def end(_: BaseException | None) -> None:
         world().lock.release()
 
 
+def tell_time(response: Response) -> Response:
+    if request.blueprint == api.name:
+        response.headers["Date"] = http_date(world().clock.now())
+    return response
+
+
 def lose_reply(response: Response) -> Response:
     """The action has taken effect, but the connection closes part-way through the reply."""
     if g.get("fault") != "lost":
@@ -86,8 +101,13 @@ def amazon_reply(body: object, status: int = 200) -> Response:
 def answer_error(error: ApiError) -> Response:
     if request.endpoint != "mturk_api":
         title = "Bad request" if error.status == 400 else "The request failed"
-        body = {"status": error.status, "error_code": 140_000 + error.status, "title": title}
-        response = jsonify(error=body | {"detail": error.detail})
+        body: dict[str, object] = {
+            "status": error.status,
+            "error_code": 140_000 + error.status,
+            "title": title,
+        }
+        body |= {"detail": error.detail}
+        response = jsonify(body if request.endpoint in BARE_ERRORS else {"error": body})
         response.status_code = error.status
         return response
     if error.status == 429:

@@ -10,7 +10,7 @@ from werkzeug import Response
 from unanchor.recruitment.sandbox.common import MINUTE, NotAllowed
 from unanchor.recruitment.sandbox.faults import FaultPlan
 from unanchor.recruitment.sandbox.mturk_market import Hit
-from unanchor.recruitment.sandbox.prolific_market import Submission, new_id
+from unanchor.recruitment.sandbox.prolific_market import Habits, Submission, new_id
 from unanchor.recruitment.sandbox.world import world
 
 pages = Blueprint("pages", __name__)
@@ -73,9 +73,15 @@ def start_study(study_id: str) -> Response:
     study = market.studies.get(study_id) or abort(404)
     submission = market.start(study, request.form["participant"])
     response = redirect(url_for(".show_submission", submission_id=submission.id), 303)
-    # Stands for being logged in: the completion link carries nothing but the code.
+    # Stands for being signed in, for a completion link that carries nothing but the code.
     response.set_cookie("submission", submission.id, httponly=True, samesite="Lax")
     return response
+
+
+@pages.get("/prolific/studies/<study_id>/preview")
+def preview_study(study_id: str) -> Response:
+    market = world().prolific
+    return redirect(market.preview_url(market.studies.get(study_id) or abort(404)), 303)
 
 
 @pages.get("/prolific/submissions/<submission_id>")
@@ -87,9 +93,10 @@ def show_submission(submission_id: str) -> Response:
 
 @pages.get("/submissions/complete")
 def complete_by_link() -> Response:
-    if "submission" not in request.cookies:
+    # The cookie names only the worker who started last, so a study's link names its own.
+    if not (submission_id := request.args.get("submission") or request.cookies.get("submission")):
         raise NotAllowed("This browser started no study. Enter the code on your submission's page.")
-    return complete(request.cookies["submission"])
+    return complete(submission_id)
 
 
 @pages.post("/prolific/submissions/<submission_id>/complete")
@@ -117,6 +124,12 @@ def wind_clock() -> Response:
 def set_faults() -> dict[str, Any]:
     world().faults.follow(FaultPlan.model_validate_json(request.data))
     return world().faults.plan.model_dump()
+
+
+@pages.put("/sandbox/prolific")
+def set_habits() -> dict[str, Any]:
+    world().prolific.habits = Habits.model_validate_json(request.data)
+    return world().prolific.habits.model_dump()
 
 
 @pages.get("/sandbox/accounts")

@@ -5,17 +5,17 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import urlencode
 
-from flask import Blueprint, request
+from flask import Blueprint, Response, jsonify, request
 
 from unanchor.recruitment.sandbox import prolific_requests as requests
 from unanchor.recruitment.sandbox.common import ApiError
 from unanchor.recruitment.sandbox.prolific_market import (
+    ACADEMIC_FEE_PERCENT,
     COUNTRIES,
     Study,
     Submission,
     charges,
     new_id,
-    with_charges,
 )
 from unanchor.recruitment.sandbox.world import world
 
@@ -26,7 +26,7 @@ LEAST_HOURLY_CENTS = {"GBP": 600, "USD": 800}
 TRANSITIONS = {
     "PUBLISH": (("UNPUBLISHED",), "ACTIVE"),
     "PAUSE": (("ACTIVE",), "PAUSED"),
-    "START": (("PAUSED", "AWAITING REVIEW"), "ACTIVE"),
+    "START": (("PAUSED",), "ACTIVE"),
     "STOP": (("ACTIVE", "PAUSED"), "COMPLETED"),
 }
 
@@ -38,7 +38,12 @@ def list_workspaces() -> Json:
 
 @api.get("/projects/<project_id>/")
 def get_project(project_id: str) -> Json:
-    return {"id": project_id, "workspace": world().prolific.workspace}
+    return {
+        "id": project_id,
+        "title": "Sandbox",
+        "type": "PRIVATE",
+        "workspace": world().prolific.workspace,
+    }
 
 
 @api.get("/workspaces/<workspace_id>/balance/")
@@ -61,7 +66,23 @@ def list_filters() -> Json:
 @api.post("/study-cost-calculator/")
 def calculate_cost() -> Json:
     quote = requests.Quote.model_validate_json(request.data)
-    return {"total_cost": float(with_charges(quote.reward * quote.total_available_places))}
+    rewards = quote.reward * quote.total_available_places
+    return {"total_cost": float(rewards + sum(charges(rewards, ACADEMIC_FEE_PERCENT)))}
+
+
+@api.get("/studies/<study_id>/cost/")
+def get_cost(study_id: str) -> Json:
+    def breakdown(cents: int) -> Json:
+        amounts = (cents, *world().prolific.charges(cents))
+        return {
+            name: {"amount": amount, "currency": world().currency}
+            for name, amount in zip(("rewards", "fees", "tax"), amounts, strict=True)
+        }
+
+    study = find_study(study_id)
+    places = study.places if request.args.get("is_projected") == "true" else study.count("APPROVED")
+    bonuses = sum(cents for each in study.submissions.values() for _, cents in each.bonuses)
+    return {"rewards": breakdown(places * study.request["reward"]), "bonuses": breakdown(bonuses)}
 
 
 @api.post("/studies/")
@@ -71,7 +92,7 @@ def create_study() -> tuple[Json, int]:
         raise ApiError({"reward": ["The reward is below the minimum hourly rate."]})
     for chosen in draft.filters:
         check_filter(chosen)
-    study = Study(new_id(), draft.model_dump())
+    study = Study(new_id(), draft.model_dump(exclude_none=True))
     world().prolific.studies[study.id] = study
     return describe_study(study), 201
 
@@ -104,9 +125,9 @@ def change_study(study_id: str) -> Json:
         if places < study.places:
             raise ApiError({"total_available_places": ["Places can only be increased."]})
         more = places - study.places
-        world().prolific.require_funds(with_charges(more * study.request["reward"]))
+        world().prolific.require_funds(more * study.request["reward"])
         if more and study.status in ("COMPLETED", "AWAITING REVIEW"):
-            study.status = "ACTIVE"
+            study.status, study.is_stopped = "ACTIVE", False
     study.request |= change.model_dump(exclude_none=True)
     return describe_study(study)
 
@@ -119,10 +140,9 @@ def transition_study(study_id: str) -> Json:
     if study.status not in allowed:
         raise ApiError(f"Cannot {action} a study that is {study.status}.")
     if action == "PUBLISH":
-        world().prolific.require_funds(with_charges(study.places * study.request["reward"]))
-    study.status = (
-        "AWAITING REVIEW" if action == "STOP" and study.count("AWAITING REVIEW") else result
-    )
+        world().prolific.require_funds(study.places * study.request["reward"])
+    study.status, study.is_stopped = result, action == "STOP"
+    world().prolific.settle(study)
     return describe_study(study)
 
 
@@ -139,7 +159,7 @@ def list_submissions() -> Json:
     return page(
         [
             describe_submission(each)
-            | {"participant_id": each.participant, "study_code": each.code}
+            | {"participant_id": each.participant, "study_code": each.code, "has_siblings": False}
             for each in rows
         ]
     )
@@ -158,14 +178,24 @@ def get_submission(submission_id: str) -> Json:
 
 @api.post("/submissions/<submission_id>/transition/")
 def review_submission(submission_id: str) -> Json:
-    submission = find_submission(submission_id)
-    action = requests.Review.model_validate_json(request.data).action
-    result = "APPROVED" if action == "APPROVE" else "REJECTED"
-    if submission.status not in (result, "AWAITING REVIEW"):
-        raise ApiError(f"Cannot {action} a submission that is {submission.status}.")
-    if submission.status != result and action == "APPROVE":
-        world().prolific.approve(submission)
-    submission.status = result
+    market, submission = world().prolific, find_submission(submission_id)
+    review = requests.Review.model_validate_json(request.data)
+    result = "REJECTED" if review.action == "REJECT" else "APPROVED"
+    if result == (submission.review[1] if submission.review else submission.status):
+        return get_submission(submission_id)  # a repeat is ignored
+    allowed = ("ACTIVE", "TIMED-OUT") if review.action == "COMPLETE" else ("AWAITING REVIEW",)
+    if submission.status not in allowed:
+        raise ApiError(f"Cannot {review.action} a submission that is {submission.status}.")
+    if review.action != "COMPLETE":
+        market.review(submission, result)
+    elif not market.habits.allows_complete:
+        raise ApiError("This workspace cannot complete submissions.")
+    elif submission.study.actions(review.completion_code, "researcher") is None:
+        raise ApiError({"completion_code": ["No code whose actor is researcher matches."]})
+    else:
+        if submission.status == "TIMED-OUT" and submission.study.free <= 0:
+            market.require_funds(submission.study.request["reward"])
+        market.hand_in(submission, review.completion_code, "researcher")
     return get_submission(submission_id)
 
 
@@ -191,22 +221,25 @@ def set_up_bonuses() -> tuple[Json, int]:
         batch.append((submission, int(Decimal(amount) * 100)))
     market.bonus_batches[batch_id := new_id()] = batch
     total = sum(cents for _, cents in batch)
-    fees, vat = charges(total)
+    fees, vat = market.charges(total)
     sums = {"amount": total, "fees": fees, "vat": vat, "total_amount": total + fees + vat}
     return {"id": batch_id, "study": study.id} | sums, 201
 
 
 @api.post("/bulk-bonus-payments/<batch_id>/pay/")
-def pay_bonuses(batch_id: str) -> tuple[str, int]:
+def pay_bonuses(batch_id: str) -> tuple[Response, int]:
     """Not idempotent, as on Prolific: the same batch pays everyone again."""
     market = world().prolific
     if batch_id not in market.bonus_batches:
         raise not_found()
     batch = market.bonus_batches[batch_id]
-    market.require_funds(with_charges(sum(cents for _, cents in batch)))
-    for submission, cents in batch:
-        market.pay(submission, "bonus", cents)
-    return "The request to pay the bonuses has been accepted.", 202
+    market.require_funds(sum(cents for _, cents in batch))
+    if market.habits.lost_bonuses:
+        market.habits.lost_bonuses -= 1
+    else:
+        for submission, cents in batch:
+            market.pay(submission, "bonus", cents)
+    return jsonify("The request to pay the bonuses has been accepted."), 202
 
 
 def filters() -> dict[str, Json]:

@@ -21,6 +21,7 @@ class CompletionCode(Request):
     code: str = Field(min_length=1)
     code_type: str = Field(min_length=1)
     actions: list[Action]
+    actor: Literal["participant", "researcher"] = "participant"
 
     @model_validator(mode="after")
     def _actions_agree(self) -> Self:
@@ -47,12 +48,17 @@ class Quote(Request):
     total_available_places: int = Field(ge=1)
 
 
+class SubmissionsConfig(Request):
+    max_concurrent_submissions: int = -1
+
+
 class Draft(Quote):
     name: str = Field(min_length=1, max_length=255)
     description: str = Field(min_length=1)
     internal_name: str = ""
     metadata: str | None = None
     project: str | None = None
+    submissions_config: SubmissionsConfig = SubmissionsConfig()
     external_study_url: str
     prolific_id_option: Literal["url_parameters", "question", "not_required"]
     estimated_completion_time: int = Field(ge=1)
@@ -87,7 +93,8 @@ class StudyTransition(Request):
 
 
 class Review(Request):
-    action: Literal["APPROVE", "REJECT"]
+    action: Literal["APPROVE", "COMPLETE", "REJECT"]
+    completion_code: str = ""
     message: str = ""
     rejection_category: (
         Literal[

@@ -47,6 +47,7 @@ class RecruitmentSettings(Section):
     approval_above: int | None = Field(default=95, ge=0, le=99)
     approved_at_least: int | None = Field(default=None, ge=0, le=100_000)
     prolific_project: Name | None = None
+    most_at_once: int | None = Field(default=None, ge=1)
     service_site: BaseAddress | None = None
     """Where participants go back to, should the service move its site."""
     exclude_studies: list[Name] = Field(default=[])

@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Any, Self
 
 from unanchor.errors import UnanchorError
-from unanchor.recruitment.money import from_cents
+from unanchor.recruitment.money import from_cents, to_cents
 from unanchor.recruitment.pricing import Tariff
 from unanchor.recruitment.providers.calls import NoAnswer, Refused, ServiceError, Unreachable
 from unanchor.recruitment.providers.mturk import client as mturk
 from unanchor.recruitment.providers.recruiter import (
+    Bonus,
     Quote,
     ServiceRecords,
     Submission,
@@ -58,6 +59,7 @@ def submit_url(launch: Launch, site: str | None) -> str:
 class MTurkRecruiter:
     reason_length = range(1, 1025)
     repeats_safely = True
+    seconds_to_show = 0.0
 
     def __init__(self, store: Store, launch: Launch) -> None:
         self._store = store
@@ -197,21 +199,31 @@ class MTurkRecruiter:
             for row in self._service.assignments(hit_id)
         ]
 
-    def approve(self, submission: Submission) -> None:
+    def approve(self, submission: Submission) -> bool:
         self._service.approve(submission.id)
+        return True
 
-    def reject(self, submission: Submission, reason: str) -> None:
+    def complete(self, submission: Submission) -> bool:
+        raise Refused("On MTurk only the worker can submit a HIT.")
+
+    def reject(self, submission: Submission, reason: str) -> bool:
         self._service.reject(submission.id, reason)
+        return True
 
-    def ask_return(self, submission: Submission) -> None:
+    def ask_return(self, submission: Submission, reason: str) -> None:
         raise Refused("On MTurk a submitted HIT cannot be returned. Approve or reject it.")
 
     def _token(self, payment: Payment) -> str:
         return derive(self._launch, payment.person, payment.purpose)
 
+    def read_bonuses(self, submission: Submission) -> list[Bonus]:
+        return [
+            Bonus(to_cents(Decimal(row["BonusAmount"])), row.get("Reason", ""))
+            for row in self._service.bonuses(submission.id)
+        ]
+
     def has_bonus(self, submission: Submission, payment: Payment, alike: int) -> bool:
-        paid = self._service.bonuses(submission.id)
-        return any(self._token(payment) in bonus.get("Reason", "") for bonus in paid)
+        return any(self._token(payment) in bonus.note for bonus in self.read_bonuses(submission))
 
     def prepare_bonus(self, submission: Submission, payment: Payment) -> Transfer:
         token, amount = self._token(payment), str(from_cents(payment.cents))

@@ -103,4 +103,7 @@ class ProlificArrivalCheck:
         site = self._store.study().recruitment.service_site or prolific.LIVE_SITE
         code = completion_code(self._launch, participant.stage)
         url = f"{self._launch.sandbox or site}/submissions/complete?cc={code}"
+        if self._launch.sandbox:
+            # Prolific knows who is signed in. In the sandbox one browser plays many workers.
+            url += f"&submission={participant.submission_id}"
         return HandBack(code, url, note=None if participant.stage == "finished" else "give_back")

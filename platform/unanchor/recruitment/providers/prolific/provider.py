@@ -1,6 +1,6 @@
 from unanchor.recruitment.providers.prolific import client
 from unanchor.recruitment.providers.prolific.arrival import ProlificArrivalCheck
-from unanchor.recruitment.providers.prolific.recruiter import ProlificRecruiter
+from unanchor.recruitment.providers.prolific.recruiter import ProlificRecruiter, least_hourly
 from unanchor.recruitment.providers.provider import Provider, Service
 
 PROVIDER = Provider(
@@ -13,6 +13,7 @@ PROVIDER = Provider(
         credentials=client.TOKEN_VARIABLE,
         has_credentials=client.has_credentials,
         exclusion_key="exclude_studies",
+        least_hourly=least_hourly,
         takes_returns=True,
         reopens_by_new_place=True,
     ),

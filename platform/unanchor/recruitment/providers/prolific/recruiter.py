@@ -1,6 +1,7 @@
 """Recruiting and paying through Prolific: one study, whose number of places can only rise."""
 
 import math
+from datetime import datetime
 from decimal import ROUND_DOWN, Decimal
 from functools import cached_property
 from html import escape
@@ -12,6 +13,7 @@ from unanchor.recruitment.pricing import DEFAULT_CURRENCY, Tariff
 from unanchor.recruitment.providers.calls import NotFound, Refused
 from unanchor.recruitment.providers.prolific import client as prolific
 from unanchor.recruitment.providers.recruiter import (
+    Bonus,
     Quote,
     ServiceRecords,
     Submission,
@@ -40,6 +42,7 @@ COUNTRY_LABELS = {
 # A status that is not named here reads as "working", for which nothing is paid or refilled.
 STATUSES: dict[str, SubmissionStatus] = {
     "AWAITING REVIEW": "submitted",
+    "PROCESSING": "processing",
     "APPROVED": "approved",
     "PARTIALLY APPROVED": "approved",
     "REJECTED": "rejected",
@@ -54,19 +57,42 @@ ENDINGS: dict[Stage, tuple[str, str | None]] = {
     "screened_out": ("FAILED_ATTENTION_CHECK", "The comprehension check was not passed."),
     "withdrawn": ("OTHER", "You withdrew from the study."),
 }
+MAY_SUBMIT = ("ACTIVE", "TIMED-OUT")
+ON_OFFER = ("ACTIVE", "PUBLISHING")
+CLOSED = ("AWAITING REVIEW", "COMPLETED")
+"""A study reads like this both when it is full and when it has been stopped."""
 TRANSITIONS: dict[State, tuple[str, tuple[str, ...]]] = {
-    "open": ("START", ("PAUSED", "AWAITING REVIEW")),
-    "paused": ("PAUSE", ("ACTIVE", "PUBLISHING")),
-    "stopped": ("STOP", ("ACTIVE", "PUBLISHING", "PAUSED")),
+    "open": ("START", ("PAUSED",)),
+    "paused": ("PAUSE", ON_OFFER),
+    "stopped": ("STOP", (*ON_OFFER, "PAUSED")),
 }
+SECONDS_FOR_A_BONUS_TO_SHOW, SECONDS_IN_THE_SANDBOX = 1800, 15
+
+
+def least_hourly(currency: str) -> Decimal:
+    return LEAST_HOURLY.get(currency, LEAST_HOURLY["USD"])
 
 
 def completion_code(launch: Launch, stage: Stage) -> str:
     return "C" + derive(launch, "code", stage)[:7].upper()
 
 
-def read_submission(row: dict[str, Any]) -> Submission:
-    return Submission(row["id"], row["participant_id"], STATUSES.get(row["status"], "working"))
+def read_submission(row: dict[str, Any], *, has_our_code: bool = False) -> Submission:
+    may_submit = row["status"] in MAY_SUBMIT
+    return Submission(
+        row["id"],
+        row["participant_id"],
+        STATUSES.get(row["status"], "working"),
+        may_submit=may_submit,
+        can_complete=may_submit and has_our_code,
+        return_requested=bool(row.get("return_requested")),
+        started_at=_moment(row.get("started_at")),
+        submitted_at=_moment(row.get("completed_at")),
+    )
+
+
+def _moment(text: str | None) -> float | None:
+    return datetime.fromisoformat(text).timestamp() if text else None
 
 
 class ProlificRecruiter:
@@ -78,6 +104,13 @@ class ProlificRecruiter:
         self._launch = launch
         self._terms = launch.terms
         self._reward = to_cents(launch.terms.reward or ZERO)
+        self._minutes = math.ceil(launch.terms.minutes or 1)
+        self._name = f"unanchor-{derive(launch, 'study')}"
+        # Prolific takes it only from us, so it never appears on a page.
+        self._our_code = "R" + derive(launch, "code", "researcher")[:7].upper()
+        self.seconds_to_show: float = (
+            SECONDS_IN_THE_SANDBOX if launch.sandbox else SECONDS_FOR_A_BONUS_TO_SHOW
+        )
 
     @property
     def payer(self) -> Self:
@@ -106,11 +139,15 @@ class ProlificRecruiter:
                 balance = from_cents(funds["available_balance"])
         currency = currency or DEFAULT_CURRENCY
         self._filters()
-        places = max(places, 1)
-        total = from_cents(self._service.cost(self._reward, places))
-        rate = total / from_cents(self._reward * places) - 1
+        # A draft is priced for the workspace that pays, the calculator only for the account.
+        study_id = self._launch.reference or (self._service.find_draft(self._name) or {}).get("id")
+        rate = self._service.fee_rate(study_id) if study_id else None
+        if rate is None:
+            places = max(places, 1)
+            total = from_cents(self._service.cost(self._reward, places))
+            rate = total / from_cents(self._reward * places) - 1
         tariff = Tariff(currency, rate.quantize(Decimal("1e-12"), ROUND_DOWN))
-        return Quote(tariff, balance, LEAST_HOURLY.get(currency, LEAST_HOURLY["USD"]), notes)
+        return Quote(tariff, balance, least_hourly(currency), notes, self._minutes)
 
     def _filters(self) -> list[dict[str, Any]]:
         terms, filters = self._terms, []
@@ -144,76 +181,115 @@ class ProlificRecruiter:
         query = "&".join(f"{name}={{{{%{name}%}}}}" for name in names)
         draft = {
             "name": title[:255],
-            "internal_name": f"unanchor-{derive(self._launch, 'study')}",
+            "internal_name": self._name,
             "description": escape(description, quote=False),
             "external_study_url": f"{terms.public_url}/join?{query}",
             "prolific_id_option": "url_parameters",
             "total_available_places": self._launch.places,
-            "estimated_completion_time": math.ceil(terms.minutes or 1),
+            "estimated_completion_time": self._minutes,
             "maximum_allowed_time": terms.allowed_minutes,
             "reward": self._reward,
             "device_compatibility": ["desktop", "tablet", "mobile"],
-            "completion_codes": [
-                {
-                    "code": completion_code(self._launch, stage),
-                    "code_type": kind,
-                    "actions": [
-                        {"action": "REQUEST_RETURN", "return_reason": reason}
-                        if reason
-                        else {"action": "MANUALLY_REVIEW"}
-                    ],
-                }
-                for stage, (kind, reason) in ENDINGS.items()
-            ],
+            "completion_codes": self._codes(),
             "filters": self._filters(),
         }
-        project = {"project": terms.prolific_project} if terms.prolific_project else {}
-        return str(self._service.create_draft(draft | project)["id"])
+        if terms.prolific_project:
+            draft["project"] = terms.prolific_project
+        if terms.most_at_once:
+            draft["submissions_config"] = {"max_concurrent_submissions": terms.most_at_once}
+        study_id = str(self._service.create_draft(draft)["id"])
+        self._check_price(study_id)
+        return study_id
+
+    def _codes(self) -> list[dict[str, Any]]:
+        theirs = [
+            {
+                "code": completion_code(self._launch, stage),
+                "code_type": kind,
+                "actions": [
+                    {"action": "REQUEST_RETURN", "return_reason": reason}
+                    if reason
+                    else {"action": "MANUALLY_REVIEW"}
+                ],
+            }
+            for stage, (kind, reason) in ENDINGS.items()
+        ]
+        approve = [{"action": "AUTOMATICALLY_APPROVE"}]
+        ours = {"code": self._our_code, "code_type": "OTHER", "actions": approve}
+        return [*theirs, ours | {"actor": "researcher"}]
+
+    def _check_price(self, study_id: str) -> None:
+        rate, agreed = self._service.fee_rate(study_id), self._launch.fee_rate
+        rewards = self._reward * self._launch.places
+        # Fees and tax are each rounded to the cent, which may move their sum by one.
+        if rate is not None and round((rate - agreed) * rewards) > 1:
+            raise Refused(
+                f"Prolific adds {rate:.1%} in fees and tax to this study, not the {agreed:.1%} "
+                "that its calculator gave. Nothing was published. Launch again for the true cost."
+            )
 
     def post(self) -> None:
         study_id = self._launch.reference
         if self._service.study(study_id)["total_available_places"] < self._launch.places:
             self._service.set_places(study_id, self._launch.places)
+        # New places restart a closed study by themselves, but not one that Prolific paused.
+        self._service.transition(study_id, "START", when=("PAUSED",))
         self._service.transition(study_id, "PUBLISH", when=("UNPUBLISHED",))
 
     def set_state(self, state: State) -> None:
         action, when = TRANSITIONS[state]
-        self._service.transition(self._launch.reference, action, when=when)
+        status = self._service.transition(self._launch.reference, action, when=when)
+        if state == "open" and status in CLOSED and self.read_records().is_stopped:
+            raise Refused("This study was stopped on Prolific. `unanchor extend` reopens it.")
 
     def read_records(self) -> ServiceRecords:
         study = self._service.study(self._launch.reference)
         if study["status"] == "UNPUBLISHED":
             return ServiceRecords(is_offered=False)
-        rows, posted = self._service.submissions(study["id"]), study["total_available_places"]
-        submissions = [read_submission(row) for row in rows]
-        # A study that was stopped on Prolific's site awaits review too, and must stay stopped.
-        had_filled = sum(bool(row.get("completed_at")) for row in rows) >= posted
+        rows, posted = self._service.submissions(study["id"]), int(study["total_available_places"])
+        # A study that an earlier release launched has no code of ours.
+        codes = {each["code"] for each in study.get("completion_codes") or ()}
+        submissions = [read_submission(row, has_our_code=self._our_code in codes) for row in rows]
+        working = sum(each.status == "working" for each in submissions)
         free = max(0, posted - sum(each.status not in ("left", "rejected") for each in submissions))
+        # A study that was paused on Prolific's site before it had filled must stay paused.
+        had_filled = sum(bool(each.submitted_at) for each in submissions) >= posted and not working
         return ServiceRecords(
             submissions,
             posted,
-            working=sum(each.status == "working" for each in submissions),
-            free=free,
-            is_offered=study["status"] in ("ACTIVE", "PUBLISHING"),
-            is_stalled=study["status"] == "AWAITING REVIEW" and had_filled and free > 0,
+            working,
+            free,
+            is_offered=study["status"] in ON_OFFER,
+            is_stalled=study["status"] == "PAUSED" and had_filled and free > 0,
+            is_stopped=study["status"] in CLOSED and free > 0,
+            now=self._service.now,
         )
 
-    def approve(self, submission: Submission) -> None:
-        self._review(submission, "APPROVE", "APPROVED")
+    def approve(self, submission: Submission) -> bool:
+        return _is_confirmed(self._service.review(submission.id, "APPROVE"), "APPROVED")
 
-    def reject(self, submission: Submission, reason: str) -> None:
-        self._review(submission, "REJECT", "REJECTED", message=reason, rejection_category="OTHER")
+    def complete(self, submission: Submission) -> bool:
+        status = self._service.review(submission.id, "COMPLETE", completion_code=self._our_code)
+        # The participant may have handed it in just before, or the code's action may lag.
+        if status == "AWAITING REVIEW":
+            return self.approve(submission)
+        return _is_confirmed(status, "APPROVED")
 
-    def _review(self, submission: Submission, action: str, wanted: str, **fields: str) -> None:
-        if (status := self._service.review(submission.id, action, **fields)) != wanted:
-            raise Refused(f"Prolific left the submission {status.lower()}.")
+    def reject(self, submission: Submission, reason: str) -> bool:
+        status = self._service.review(
+            submission.id, "REJECT", message=reason, rejection_category="OTHER"
+        )
+        return _is_confirmed(status, "REJECTED")
 
-    def ask_return(self, submission: Submission) -> None:
-        self._service.request_return(submission.id, "Didn't finish the study")
+    def ask_return(self, submission: Submission, reason: str) -> None:
+        self._service.request_return(submission.id, reason)
+
+    def read_bonuses(self, submission: Submission) -> list[Bonus]:
+        shown = self._service.submission(submission.id).get("bonus_payments") or []
+        return [Bonus(round(cents)) for cents in shown]
 
     def has_bonus(self, submission: Submission, payment: Payment, alike: int) -> bool:
-        shown = self._service.submission(submission.id).get("bonus_payments") or []
-        return [round(cents) for cents in shown].count(payment.cents) > alike
+        return self.read_bonuses(submission).count(Bonus(payment.cents)) > alike
 
     def prepare_bonus(self, submission: Submission, payment: Payment) -> Transfer:
         amount = from_cents(payment.cents)
@@ -225,6 +301,12 @@ class ProlificRecruiter:
 
     def compensate(self, worker_id: str, payment: Payment) -> str:
         raise Refused("Prolific pays only people who have a submission in the study.")
+
+
+def _is_confirmed(status: str, wanted: str) -> bool:
+    if status not in (wanted, "PROCESSING"):
+        raise Refused(f"Prolific left the submission {status.lower()}.")
+    return status == wanted
 
 
 def _range(filter_id: str, lower: int, upper: int) -> dict[str, Any]:
