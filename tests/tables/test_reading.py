@@ -98,9 +98,10 @@ def test_a_single_column_of_links_is_not_split(saved):
 
 
 def test_commas_in_prose_do_not_pass_for_the_separator(saved):
-    for content in ("text\nSlow, dull\nFun, short\n", "id;text\n1;Slow, dull\n2;Fun, short\n"):
-        frame = read_table(saved(content), expected=["text"]).frame
-        assert frame["text"].tolist() == ["Slow, dull", "Fun, short"]
+    frame = read_table(saved("id;text\n1;Slow, dull\n2;Fun, short\n"), expected=["text"]).frame
+    assert frame["text"].tolist() == ["Slow, dull", "Fun, short"]
+    with pytest.raises(UnanchorError, match=r"row 2.*Put quotes around"):
+        read_table(saved("text\nSlow, dull\nFun, short\n"), expected=["text"])
 
 
 @pytest.mark.parametrize("header", ["Price, EUR;text", "A|B,text", '"Size 5""";text'])
@@ -109,11 +110,36 @@ def test_other_separators_inside_a_name_do_not_split_it(header, saved):
     assert table.frame.to_numpy().tolist() == [["1", "a"]]
 
 
-def test_a_file_that_is_not_unicode_gets_a_note(saved):
-    table = read_table(saved("id,text\n1,Größe\n".encode("cp1252")))
-    assert table.frame["text"].tolist() == ["Größe"]
-    assert "If letters look wrong" in table.notes[0]
-    assert read_table(saved(PLAIN)).notes == read_table(saved("id,text\n1,a\n")).notes == []
+@pytest.mark.parametrize("plain_rows", [0, 20_000])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Мне не понравился этот роман", "cp1251"),
+        ("Zakończenie było zbyt długie, żałuję", "cp1250"),
+        ("Bu kitabı çok beğendim, teşekkürler", "cp1254"),
+        ("この小説は少し長すぎました", "shift_jis"),
+    ],
+)
+def test_another_code_page_is_refused_and_never_garbled(text, encoding, plain_rows, saved):
+    content = "id;text\n" + "0;12345678901234\n" * plain_rows + f"1;{text}\n" * 3000
+    for read in (read_table, read_text):
+        with pytest.raises(UnanchorError, match=r"table.csv is not text in .* again as UTF-8"):
+            read(saved(content.encode(encoding)))
+
+
+@pytest.mark.parametrize(
+    "text", ["Größe", "It cost £3 and wasn’t worth it", "Très bien, déjà lu", "¿Qué pasó, señor?"]
+)
+def test_a_table_from_a_western_excel_is_read(text, saved):
+    table = read_table(saved(f"id;text\r\n1;{text}\r\n".encode("cp1252")))
+    assert table.frame["text"].tolist() == [text] and not table.notes
+
+
+@pytest.mark.parametrize(
+    "text", ["\x1b[31mred\x1b[0m", "\x1b[1mcafé\x1b(B\x1b[m", "a+AGE-b ~{<:~}"]
+)
+def test_control_codes_do_not_hide_utf_8(text, saved):
+    assert read_table(saved(f"id,text\n1,{text}\n")).frame["text"].tolist() == [text]
 
 
 def test_row_labels_from_r_or_pandas_get_a_name(saved):
@@ -167,7 +193,7 @@ def test_text_files_read_the_same_from_any_editor(encoding, word, saved):
 
 
 def test_one_accent_at_the_end_of_a_long_file_counts(saved):
-    text = "plain\n" * 100_000 + "café"
+    text = "plain\n" * 100_000 + "café\n"
     assert read_text(saved(text.encode("cp1252"))) == read_text(saved(text)) == text
 
 

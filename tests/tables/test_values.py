@@ -89,6 +89,7 @@ def test_times_are_read_in_every_usual_spelling(cell):
 def test_one_plain_date_settles_the_order_of_day_and_month():
     assert column("01/02/2024", "13/02/2024").times("x").dt.month.tolist() == [2, 2]
     assert column("01/02/2024", "01/13/2024").times("x").dt.month.tolist() == [1, 1]
+    assert column("2024-02-01", "13.02.2024").times("x").dt.month.tolist() == [2, 2]
 
 
 @pytest.mark.parametrize(
@@ -99,6 +100,9 @@ def test_one_plain_date_settles_the_order_of_day_and_month():
         (["2024-01-31", "soon", "31.01.2024"], "row 2, .* is not a time"),
         (["2024-01-31 10:00Z", "2024-01-31 10:00"], "row 2, .* no time zone"),
         (["1", "2"], "is not a time"),
+        (["23:59:00", "00:01:00"], "is not a time"),
+        (["Wed Jan 31 19:35:00 IST 2024"], "is not a time"),
+        (["Mon 01/02/2024 10:00"], "day or the month first"),
     ],
 )
 def test_doubtful_times_are_refused(cells, message):

@@ -53,9 +53,7 @@ def test_a_pilot_replaces_damaged_weights_and_keeps_the_old_files(make_study, ru
 
 def test_drift_is_no_order_effect_and_no_ordering_is_trained_against_it(make_study, run):
     folder = make_study(conditions=["random", "planner", "ac"])
-    drifting_log(0, raters=100).rename(columns={"decision": "said"}).to_csv(
-        folder / "pilot.csv"
-    )
+    drifting_log(0, raters=100).rename(columns={"decision": "said"}).to_csv(folder / "pilot.csv")
     result = run("train", folder, "--pilot", folder / "pilot.csv", "--decision", "said")
     assert "shows no order effect" in result.stdout and "standards drift" in result.stdout
     assert "now give a random order: planner, ac." in result.stdout

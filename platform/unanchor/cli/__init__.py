@@ -67,7 +67,9 @@ class Commands(click.Group):
             raise
         except OSError as error:
             problems = (f"{error.filename}: {error.strerror}" if error.filename else str(error),)
-        for problem in problems:
+        from unanchor.cli.console import harmless
+
+        for problem in map(harmless, problems):
             click.echo(f"{click.style('Error:', fg='red', bold=True)} {problem}", err=True)
         raise click.exceptions.Exit(1)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from unanchor.cli.console import out, warn
+from unanchor.cli.console import harmless, out, warn
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.providers.registry import provider_named
 
@@ -28,7 +28,7 @@ def print_rows(rows: Sequence[Sequence[str]], indent: str = "") -> None:
         "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)
         for row in rows
     )
-    click.echo("\n".join(indent + line.rstrip() for line in lines))
+    click.echo(harmless("\n".join(indent + line.rstrip() for line in lines)))
 
 
 def print_notes(notes: Iterable[str]) -> None:
@@ -38,7 +38,7 @@ def print_notes(notes: Iterable[str]) -> None:
 
 def confirm(question: str, yes: bool) -> None:
     try:
-        agreed = yes or click.confirm(question, err=True)
+        agreed = yes or click.confirm(harmless(question), err=True)
     except click.Abort:
         if sys.stdin.isatty():
             raise

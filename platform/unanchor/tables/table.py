@@ -15,6 +15,8 @@ from unanchor.tables.grid import Grid, header_key
 from unanchor.tables.numbers import ANSWERS, marks_shown, present, read_numbers
 from unanchor.tables.times import no_times, read_times, times_from_numbers
 
+_DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?([0-9]{1,2})([-/. ])([0-9]{1,2})[-/. ][0-9]"
+
 
 @dataclass
 class Table:
@@ -166,17 +168,19 @@ class Table:
         zoned = cells.str.contains(r":[0-9][0-9.]* ?(?:Z|[+-][0-9:]+|[A-Z]{3,4})")
         if zoned.any():
             self.refuse(column, ~zoned, "has no time zone, although other rows have one.")
-        day_first = read_times(cells, day_first=True)
-        if not cells.str.match(r"[0-9]{1,2}[/-][0-9]").any():
-            return day_first
-        month_first = read_times(cells, day_first=False)
-        if day_first.notna().all() and month_first.notna().all():
-            self.refuse(
-                column,
-                day_first != month_first,
-                "could have the day or the month first. Write dates like 2024-01-31.",
-            )
-        return max(day_first, month_first, key=lambda times: times.count())
+        parts = cells[cells.str.match(_DAY_AND_MONTH)].str.extract(_DAY_AND_MONTH)
+        first, second = parts[0].astype(int), parts[2].astype(int)
+        dotted = (parts[1] == ".").any()
+        day_first = bool(dotted or (first > 12).any())
+        if day_first:
+            self.refuse(column, second > 12, "is not a time with the day first, as others are.")
+        elif not (second > 12).any():
+            cause = "could have the day or the month first. Write dates like 2024-01-31."
+            self.refuse(column, first != second, cause)
+        # After a year, the month always comes first.
+        spellings = cells.groupby(cells.index.isin(parts.index) & day_first)
+        times = [read_times(alike, day_first=bool(leads)) for leads, alike in spellings]
+        return pd.concat(times).reindex(cells.index)
 
 
 def shorten(text: str, length: int = 60) -> str:

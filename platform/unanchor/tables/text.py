@@ -2,7 +2,7 @@
 
 import gzip
 import io
-import sys
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,14 +13,14 @@ import chardet
 from unanchor.errors import UnanchorError
 from unanchor.tables.limits import MAX_LINE_CHARACTERS, MAX_TEXT_BYTES, MEGABYTE, check_bytes
 
-# What editors and Excel write. Other code pages are left out, because one accent or euro sign in a
-# Windows-1252 file can be mistaken for them.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+WESTERN = "Windows-1252"
+# Code pages share most letters, so chardet often ranks another one a little above the right one.
+AS_LIKELY = 0.65
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, *, checked: bool = True) -> str:
     """A small text file such as study.toml, with its line ends as "\\n"."""
-    with decoded(path, read_bytes(path, MAX_TEXT_BYTES)) as text:
+    with decoded(path, read_bytes(path, MAX_TEXT_BYTES), checked=checked) as text:
         return text.read()
 
 
@@ -47,20 +47,38 @@ def read_first_lines(path: Path, limit: int) -> tuple[bytes, bool]:
 
 
 @contextmanager
-def decoded(path: Path, content: bytes) -> Iterator[io.TextIOWrapper]:
-    # Without line ends after it, a last accent looks like UTF-8 that was cut short.
-    ending = b"" if content[-1:].isascii() else b"\n\n"
-    encoding = chardet.detect(content + ending, max_bytes=sys.maxsize, include_encodings=ENCODINGS)
-    not_text = UnanchorError(
-        f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8, "
-        "or give it the ending of its real format."
+def decoded(path: Path, content: bytes, *, checked: bool = True) -> Iterator[io.TextIOWrapper]:
+    """Unless `checked`, what seems to be in another code page passes for Windows-1252."""
+    encoding = _encoding(content)
+    unreadable = UnanchorError(
+        f"{path} is not text in UTF-8, UTF-16 or {WESTERN}, or has too few words to tell. Save it "
+        'again as UTF-8 (in Excel, "CSV UTF-8"), or give it the ending of its real format.'
     )
-    if encoding["encoding"] is None:
-        raise not_text
+    if checked and encoding is None:
+        raise unreadable
     try:
-        yield io.TextIOWrapper(io.BytesIO(content), encoding["encoding"])
+        yield io.TextIOWrapper(io.BytesIO(content), encoding or WESTERN)
     except UnicodeError:
-        raise not_text from None
+        raise unreadable from None
+
+
+def _encoding(content: bytes) -> str | None:
+    """None if it is not one that is read: chardet cannot tell the others apart reliably."""
+    if not (beyond_ascii := re.search(rb"[\0\x80-\xff]", content)):
+        return "ascii"
+    sample = content[max(0, beyond_ascii.start() - 2_000) : beyond_ascii.start() + 200_000]
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB
+    )
+    for guess in guesses:
+        if (name := guess["encoding"]) and guess["confidence"] >= AS_LIKELY * guesses[0][
+            "confidence"
+        ]:
+            if name.lower().startswith("utf"):
+                return name
+            if sample.decode(name, "replace") == sample.decode(WESTERN, "replace"):
+                return WESTERN
+    return None
 
 
 def bounded_lines(path: Path, text: io.TextIOWrapper) -> Iterator[str]:

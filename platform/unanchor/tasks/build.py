@@ -20,6 +20,7 @@ from unanchor.study.scores import score_items
 from unanchor.study.settings.reading import read_settings
 from unanchor.study.snapshot import Snapshot
 from unanchor.study.wording import WORDING
+from unanchor.tables.text import read_text
 from unanchor.tasks.registry import TASK_TYPES, task_type
 
 
@@ -54,6 +55,8 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
     problems: list[str] = []
     by_key: list[str] = []
 
+    with _collect(problems):
+        read_text(settings_path(root))  # Refuses a code page that would show garbled.
     texts = {}
     for name in TEXTS:
         with _collect(problems):

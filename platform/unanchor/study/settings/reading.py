@@ -31,7 +31,8 @@ def read_settings(path: Path) -> tuple[StudySettings | None, list[str]]:
     With problems, the settings are good only for finding further problems.
     """
     try:
-        document = _lower_keys(tomllib.loads(read_text(path)), path)
+        # A frozen study must open whatever its code page, which building a snapshot checks.
+        document = _lower_keys(tomllib.loads(read_text(path, checked=False)), path)
     except tomllib.TOMLDecodeError as error:
         return None, [f"{path}: not valid TOML: {error}"]
 
