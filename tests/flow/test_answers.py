@@ -5,6 +5,7 @@ import pytest
 from tests.visitor import Visitor
 from unanchor.flow.answers import Answers
 from unanchor.flow.progress import load_progress
+from unanchor.responses.answer import Answer
 from unanchor.store.steps import Signals
 from unanchor.tasks.sequence.task import SequenceTask
 
@@ -28,7 +29,7 @@ def test_in_one_group_a_repeat_and_a_failing_ordering_harm_nobody_else(
     # Holding the writer up lets the answers gather.
     with ThreadPoolExecutor(7) as pool, store.write():
         sent = [
-            pool.submit(answers.save, snapshot, person, 1, Signals())
+            pool.submit(answers.save, snapshot, person, Answer(1), Signals())
             for person in (*people[:3], *people)
         ]
 

@@ -60,7 +60,7 @@ def test_each_flag_is_raised_alone_and_with_its_evidence(make_study, site, backe
             "too_fast": "40 of 40 items took less time than reading them needs. "
             "The median was 0.1 s."
         },
-        {"same_answer": "Answered “No” all 40 times. The other answer was right for 16."},
+        {"same_answer": "Answered “No” all 40 times. Another answer was right for 16."},
         {"failed_check": "Chose “A” in check, where “B” was asked for."},
         {"away": "The page was hidden for 120 s, during 40 of the items."},
         {"driven": "The browser said that a program was controlling it."},

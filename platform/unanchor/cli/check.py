@@ -10,24 +10,33 @@ from unanchor.cli.console import out, study_argument
 def command(folder: Path) -> None:
     """Report every problem in a study folder, or describe the study if there is none."""
     from unanchor.store.study_store import frozen_snapshot
+    from unanchor.study.description import describe_answer, describe_condition, describe_set_aside
     from unanchor.tasks.build import check_folder
 
     study, snapshot = check_folder(folder, frozen_snapshot)
     settings = study.settings
     shortest, longest = settings.items_per_participant
     each = f"{shortest} to {longest}" if shortest < longest else str(longest)
-    known = [item.truth for item in snapshot.items if item.truth is not None]
-    positive = f"{sum(known):,} positive of {len(known):,} with a truth" if known else "no truth"
+    known = [settings.is_positive(item.truth) for item in snapshot.items if item.truth is not None]
+    positive = f"{len(known):,} with a truth" if known else "no truth"
+    if known and None not in known:
+        positive = f"{known.count(1):,} positive of {positive}"
+    besides = f", besides {others}" if (others := describe_set_aside(settings)) else ""
     rows = {
         "Items": f"{len(snapshot.items):,} ({positive})",
+        "Answer": describe_answer(settings),
         "Scorer": snapshot.provenance["scorer"]["summary"],
         "Conditions": ", ".join(settings.conditions),
-        "Participants": f"{settings.participants:,}, making {each} decisions each",
+        "Participants": f"{settings.participants:,}, making {each} decisions each{besides}",
         "Fingerprint": snapshot.fingerprint,
     }
     out.print(f"{settings.title}: no problems found.", style="bold green")
     for label, text in rows.items():
         out.print(f"  {label:<13}{text}")
+    for name, ordering in settings.orderings.items():
+        if name.lower() in settings.condition:
+            differences = [f"ordering {ordering}", *describe_condition(settings, name)]
+            out.print(f"  Condition {name}: {'; '.join(differences)}")
     notes = list(snapshot.notes)
     if settings.participants % len(settings.conditions):
         notes.append("participants is not a multiple of the conditions, so one block is partial.")

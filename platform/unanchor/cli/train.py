@@ -37,7 +37,7 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
     out.print(f"Scorer: {snapshot.provenance['scorer']['summary']}")
     if not pilot:
         out.print("No pilot was given, so nothing else was trained.")
-        for note in model_files(study.settings.conditions, folder).notes:
+        for note in model_files(study.settings.orderings.values(), folder).notes:
             warn(note)
         return
     if task.fit_to_pilot:
@@ -52,7 +52,7 @@ def command(folder: Path, pilot: Path | None, seed: int, log_reader: LogReader) 
         trained = train_orderings(
             crowd,
             study_models.example_lists(snapshot, seed),
-            [name for name in settings.conditions if name in LEARNED],
+            [name for name in dict.fromkeys(settings.orderings.values()) if name in LEARNED],
             objective=settings.training.objective,
             seed=seed,
             effort=settings.training.effort,

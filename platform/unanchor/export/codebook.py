@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from unanchor.results.log.columns import Column
+from unanchor.tables.column import Column
 
 
 def codebook(tables: Iterable[tuple[str, list[Column]]]) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from unanchor.store.launches import read_launches
 from unanchor.store.study_store import NotStarted, open_store, read_study
 from unanchor.store.workers import read_workers
 from unanchor.study.folder import SETTINGS_FILE, StudyFolder, open_folder
-from unanchor.study.items import load_items
+from unanchor.study.items import load_study_items
 from unanchor.study.keep_out import KEEP_OUT_FILE, KEEP_OUT_LIST, KeepOut, read_keep_out
 from unanchor.study.scaffold import make_empty_folder
 from unanchor.tables.text import read_text
@@ -69,7 +69,7 @@ def _files_of(pilot: StudyFolder) -> list[str]:
     settings = pilot.settings
     also = [settings.training.pilot or ""]
     if settings.items.image:
-        also += [item.image or "" for item in load_items(pilot.path, settings.items).items]
+        also += [item.image or "" for item in load_study_items(pilot.path, settings).items]
     return [name for name in pilot.sources(also) if (pilot.path / name).is_file()]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from unanchor.flow.group_commit import GroupCommit
 from unanchor.flow.progress import Progress, load_progress
 from unanchor.flow.stages import move_on
+from unanchor.responses.answer import Answer, value_of
 from unanchor.store import steps
 from unanchor.store.participants import Participant
 from unanchor.store.steps import Signals, Values
@@ -47,12 +48,12 @@ class Answers:
             return self._recent.pop(token, None)
 
     def save(
-        self, snapshot: Snapshot, progress: Progress, decision: int | None, signals: Signals
+        self, snapshot: Snapshot, progress: Progress, given: Answer, signals: Signals
     ) -> Progress | None:
         """Commit the answer together with what follows it. None if the step was already over."""
         who, position, now = progress.who, progress.position, time.time()
         assert progress.step
-        answer = steps.answer(who.id, position, now, decision, signals)
+        answer = steps.answer(who.id, position, now, given, signals)
         if position == who.steps:
             with self._store.exclusive() as connection:
                 if not steps.save_answers(connection, [answer]):
@@ -60,7 +61,7 @@ class Answers:
                 move_on(connection, snapshot, who)
             return load_progress(self._store, who.token)
 
-        done = (*progress.done, Done(progress.step.item, decision))
+        done = (*progress.done, Done(progress.step.item, value_of(given), progress.step.kind))
         if not (step := self._commits.submit(_Job(snapshot, who, done, answer))):
             return None
         progress = Progress(who, done, step, now)

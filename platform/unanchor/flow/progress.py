@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from unanchor.responses.answer import value_of
 from unanchor.store.participants import Participant, find_by_token
 from unanchor.store.steps import read_shown
 from unanchor.store.study_store import Store
@@ -38,6 +39,6 @@ def load_progress(store: Store, token: str) -> Progress | None:
             who = find_by_token(connection, token)
             return who and Progress(who)
     *answered, waiting = shown
-    done = tuple(Done(row.item, row.decision) for row in answered)
+    done = tuple(Done(row.item, value_of(row), row.kind) for row in answered)
     step = Step(waiting.kind, waiting.item, waiting.probability, waiting.version)
     return Progress(who, done, step, waiting.shown_at)

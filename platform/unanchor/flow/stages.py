@@ -11,13 +11,13 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from unanchor.flow.replies import Reply
 from unanchor.store import steps
 from unanchor.store.database import Connection
 from unanchor.store.participants import Participant, change_stage, find_by_token, mark_retracted
 from unanchor.store.places import release_place, settle_place
 from unanchor.store.schema import WORKING, Stage
 from unanchor.store.study_store import Store
-from unanchor.study.forms import Reply
 from unanchor.study.settings import Design
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.registry import task_of

@@ -9,13 +9,17 @@ from unanchor.flow import stages
 from unanchor.flow.answers import Answers
 from unanchor.flow.enrolment import Refusal
 from unanchor.flow.progress import Progress, load_progress
+from unanchor.flow.replies import questions_at, read_replies
+from unanchor.responses.answer import Answer
+from unanchor.responses.fields import read_fields
+from unanchor.responses.kind import Mistake
+from unanchor.store.schema import ANSWERING, READING
 from unanchor.store.steps import Signals
 from unanchor.store.study_store import Store
-from unanchor.study.forms import quiz_questions, read_replies
+from unanchor.study.settings import Design
 from unanchor.study.snapshot import Snapshot
 from unanchor.study.wording import fill
 
-_DECISIONS = {"yes": 1, "no": 0}
 _MAX_DIGITS = 9
 
 
@@ -27,8 +31,29 @@ class Screen(NamedTuple):
     """The key that their browser holds."""
     notice: str | None = None
     typed: Mapping[str, str] = {}
-    mistakes: Mapping[str, str] = {}
-    """By question name."""
+    mistakes: Mapping[str, Mistake] = {}
+    """By field."""
+
+
+class Wait(NamedTuple):
+    """How long a step must last."""
+
+    seconds: float
+    reason: str
+    """A key of the wording."""
+
+    def left(self, progress: Progress) -> float:
+        return max(0, progress.shown_at + self.seconds - time.time()) if self.seconds else 0
+
+    def explain(self, snapshot: Snapshot) -> str:
+        return fill(snapshot.wording[self.reason], seconds=f"{self.seconds:g}")
+
+
+def wait_at(design: Design, progress: Progress) -> Wait:
+    assert progress.step
+    if progress.step.kind == "break":
+        return Wait(design.condition_named(progress.who.condition).break_seconds, "break_wait")
+    return Wait(design.min_reading_seconds if progress.step.kind in READING else 0, "too_soon")
 
 
 def _whole_number(text: str) -> int | None:
@@ -59,9 +84,7 @@ def take_step(store: Store, answers: Answers, form: Mapping[str, str]) -> Screen
     elif who.stage == "instructions":
         stages.leave_instructions(store, snapshot, who)
     elif who.stage in ("quiz", "questionnaire"):
-        design = snapshot.settings
-        questions = quiz_questions(design.quiz) if who.stage == "quiz" else design.questionnaire
-        replies, mistakes = read_replies(questions, form, snapshot.wording)
+        replies, mistakes = read_replies(questions_at(snapshot.settings, who.stage), form)
         if mistakes:
             return Screen(progress, owner, snapshot.wording["mend"], form, mistakes)
         stages.submit_replies(store, snapshot, who, replies)
@@ -72,15 +95,16 @@ def _take_answer(
     store: Store, answers: Answers, snapshot: Snapshot, progress: Progress, form: Mapping[str, str]
 ) -> Screen:
     assert progress.step
-    owner, kind = form.get("owner", ""), progress.step.kind
-    decision = None if kind == "read" else _DECISIONS.get(form.get("answer", ""))
-    if kind != "read" and decision is None:
-        return Screen(progress, owner, snapshot.wording["needs_answer"])
-    seconds = snapshot.settings.min_reading_seconds
-    if seconds and kind != "decide" and time.time() - progress.shown_at < seconds:
-        return Screen(progress, owner, fill(snapshot.wording["too_soon"], seconds=f"{seconds:g}"))
+    owner = form.get("owner", "")
+    fields = snapshot.answer_fields if progress.step.kind in ANSWERING else []
+    values, mistakes = read_fields(fields, form)
+    if mistakes:
+        return Screen(progress, owner, snapshot.wording["mend"], form, mistakes)
+    if (wait := wait_at(snapshot.settings, progress)).left(progress):
+        return Screen(progress, owner, wait.explain(snapshot), form)
+    given = Answer.from_fields(snapshot.settings.response.answer_kind, values)
     signals = Signals(*(_whole_number(form.get(name, "")) for name in Signals._fields))
-    if following := answers.save(snapshot, progress, decision, signals):
+    if following := answers.save(snapshot, progress, given, signals):
         return Screen(following, owner)
     return _answer_stale_form(snapshot, _load(store, progress.who.token), form)
 
@@ -91,7 +115,7 @@ def _answer_stale_form(snapshot: Snapshot, progress: Progress, form: Mapping[str
     notice = None
     # Only the owner is told, since the notice reveals an earlier answer.
     if 1 <= position < progress.position and form.get("owner") == progress.who.owner_key:
-        stored = progress.done[position - 1].decision
-        if stored != _DECISIONS.get(form.get("answer", "")):
+        sent, _ = read_fields(snapshot.answer_fields, form)
+        if progress.done[position - 1].answer != sent.get("answer"):
             notice = snapshot.wording["answered_before"]
     return Screen(progress, form.get("owner", ""), notice)

@@ -5,7 +5,7 @@ recruitment or payment reads them. Speed is taken on the server's clock, which i
 everyone, and no flag rests on the absence of a signal, a mouse or a script.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -71,7 +71,7 @@ def assess(
     rules: dict[int, list[str]] = {}
     for fingerprint in conduct.fingerprints_of(connection, cohort):
         snapshot = store.snapshot(fingerprint)
-        for source in (_task_flags, _questionnaire_flags):
+        for source in (_task_flags, _gold_flags, _questionnaire_flags):
             for who, flag in source(connection, snapshot, cohort):
                 flags[who].append(flag)
                 rules[who] = snapshot.settings.quality.exclude
@@ -115,7 +115,7 @@ def _task_flags(
 def _too_fast(
     answers: list[TimedAnswer], needed: Callable[[str], float], rules: QualitySettings
 ) -> Flag | None:
-    read = [(item, seconds) for kind, item, _, seconds in answers if kind != "decide"]
+    read = [(item, seconds) for kind, item, seconds, _ in answers if kind != "decide"]
     fast = sum(seconds < needed(item) for item, seconds in read)
     if fast < max(_FEWEST_FAST, len(read) * rules.fast_share):
         return None
@@ -128,17 +128,39 @@ def _too_fast(
 
 
 def _same_answer(answers: list[TimedAnswer], snapshot: Snapshot) -> Flag | None:
-    decided = [answer for answer in answers if answer[2] is not None]
-    given = decided[0][2]
-    truths = Counter(
-        snapshot.items_by_id[item].truth if kind == "judge" else None for kind, item, *_ in decided
-    )
-    if len(decided) - truths[given] < _FEWEST_CONTRARY:
+    decided = [step for step in answers if step.answer is not None]
+    given, design = decided[0].answer, snapshot.settings
+    assert given is not None
+    verdicts = [
+        None
+        if step.kind == "decide"
+        else design.is_right(given, snapshot.items_by_id[step.item].truth)
+        for step in decided
+    ]
+    if len(decided) - verdicts.count(True) < _FEWEST_CONTRARY:
         return None
-    evidence = f"Answered “{snapshot.wording['yes' if given else 'no']}” all {len(decided)} times."
-    if contrary := truths[int(not given)]:
-        evidence += f" The other answer was right for {contrary}."
+    label = design.response.answer_kind.label(given, snapshot.wording)
+    evidence = f"Answered “{label}” all {len(decided)} times."
+    if wrong := verdicts.count(False):
+        evidence += f" Another answer was right for {wrong}."
     return Flag("same_answer", evidence)
+
+
+def _gold_flags(
+    connection: Connection, snapshot: Snapshot, cohort: Cohort
+) -> Iterator[tuple[int, Flag]]:
+    design, items = snapshot.settings, snapshot.items_by_id
+    if not design.gold.items:
+        return
+    for who, steps in conduct.gold_answers(connection, cohort, snapshot.fingerprint).items():
+        missed = [s.item for s in steps if design.is_right(s.answer, items[s.item].truth) is False]
+        # Of the whole list's, so that one early slip flags nobody who is still working.
+        if len(missed) / design.gold.count >= design.quality.gold_share:
+            which = ", ".join(sorted(missed))
+            yield (
+                who,
+                Flag("missed_gold", f"Missed {len(missed)} of {len(steps)} gold items: {which}."),
+            )
 
 
 def _questionnaire_flags(

@@ -13,10 +13,10 @@ from unanchor.progress import Progress, quietly
 from unanchor.simulation.crowds import Crowd
 from unanchor.simulation.page import Page
 from unanchor.simulation.simulate import perceived_items
-from unanchor.study.forms import quiz_questions
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
 from unanchor.study.snapshot import Snapshot
+from unanchor.study.wording import WORDING
 
 AT_ONCE = 8
 PAGES_BESIDES_ITEMS = 10
@@ -38,11 +38,11 @@ def _form_answers(page: Page, settings: Design) -> dict[str, str]:
     """Right answers to the quiz and to attention checks, and any valid answer to the rest."""
     answers = {}
     is_quiz = page.hidden.get("step", "").startswith("quiz")
-    for question in quiz_questions(settings.quiz) if is_quiz else settings.questionnaire:
-        if question.choices:
-            value = str(question.choices.index(question.answer) + 1 if question.answer else 1)
-        elif question.kind == "number":
-            limits = (question.minimum, question.maximum, 1)
+    for question in settings.quiz.asked if is_quiz else settings.questionnaire:
+        if choices := question.field.kind.choices(WORDING):
+            value = next(each.sent for each in choices if question.answer in (None, each.text))
+        elif question.kind != "text":
+            limits = (question.minimum, question.maximum, 0)
             value = str(next(limit for limit in limits if limit is not None))
         else:
             value = "simulated"

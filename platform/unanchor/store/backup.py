@@ -15,6 +15,7 @@ from sqlalchemy import func, select, update
 from unanchor.errors import UnanchorError
 from unanchor.store import schema
 from unanchor.store.database import DatabaseUnavailable
+from unanchor.store.steps import IS_ANSWER
 from unanchor.store.study_store import DATABASE_FILE, Store, database_url, open_store, record_action
 from unanchor.store.transfer import copy_rows, copy_to_file, sqlite_url
 from unanchor.study.folder import SETTINGS_FILE
@@ -46,7 +47,7 @@ def _count(store: Store) -> tuple[int, int]:
         return (
             connection.execute(select(func.count()).select_from(people.subquery())).scalar_one(),
             connection.execute(
-                select(func.count(shown.decision)).where(shown.participant_id.in_(people))
+                select(func.count()).where(IS_ANSWER, shown.participant_id.in_(people))
             ).scalar_one(),
         )
 

@@ -5,16 +5,25 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, ColumnElement, Connection, Row, Select, case, func, or_, select
 
+from unanchor.responses.answer import Answer, value_of
+from unanchor.responses.kind import Value
 from unanchor.store.roster import is_among
-from unanchor.store.schema import Mode, participants, presentations, responses
+from unanchor.store.schema import Mode, StepKind, participants, presentations, responses
+from unanchor.store.steps import ANSWER_COLUMNS
 from unanchor.study.settings.quality import QualitySettings
 
 _WHO = participants.c
 _STEP = presentations.c
 _SECONDS = _STEP.answered_at - _STEP.shown_at
+# Practice, feedback and breaks are never held against anyone.
+_COUNTS = _STEP.answered_at.is_not(None) & _STEP.kind.in_(("judge", "gold", "read", "decide"))
 
-TimedAnswer = tuple[str, str, int | None, float]
-"""Kind, item, decision and seconds."""
+
+class TimedAnswer(NamedTuple):
+    kind: StepKind
+    item: str
+    seconds: float
+    answer: Value | None
 
 
 class Cohort(NamedTuple):
@@ -59,11 +68,12 @@ def totals_in_doubt(
     """One row of totals for each person who may deserve a flag, with a column for each doubt."""
     read = _count(_STEP.kind != "decide").label("read")
     quick = _count((_STEP.kind != "decide") & (rules.fast_seconds > _SECONDS))
-    decided, yes = func.count(_STEP.decision), func.sum(_STEP.decision)
+    decided = _count(_STEP.kind != "read")
+    is_uniform = or_(*(func.min(column) == func.max(column) for column in ANSWER_COLUMNS))
     away_ms = func.sum(_STEP.away_ms)
     doubts = {
         "hasty": (quick >= fewest_fast) & (quick >= read * rules.fast_share),
-        "uniform": (decided >= rules.same_answer_from) & ((yes == 0) | (yes == decided)),
+        "uniform": (decided >= rules.same_answer_from) & is_uniform,
         "away": away_ms >= rules.away_seconds * 1000,
         "driven": _count(_STEP.driven > 0) > 0,
         "copied": _count(_STEP.copied > 0) >= rules.copied_items,
@@ -77,9 +87,7 @@ def totals_in_doubt(
             _count(_STEP.copied > 0).label("copied_items"),
             *(doubt.label(name) for name, doubt in doubts.items()),
         )
-        .where(
-            _STEP.participant_id.in_(_usable(cohort, fingerprint)), _STEP.answered_at.is_not(None)
-        )
+        .where(_STEP.participant_id.in_(_usable(cohort, fingerprint)), _COUNTS)
         .group_by(_STEP.participant_id)
         .subquery()
     )
@@ -88,16 +96,33 @@ def totals_in_doubt(
 
 
 def timed_answers(connection: Connection, ids: Collection[int]) -> dict[int, list[TimedAnswer]]:
+    return _packed_answers(connection, is_among(_STEP.participant_id, ids))
+
+
+def gold_answers(
+    connection: Connection, cohort: Cohort, fingerprint: str
+) -> dict[int, list[TimedAnswer]]:
+    theirs = _STEP.participant_id.in_(_usable(cohort, fingerprint))
+    return _packed_answers(connection, theirs & (_STEP.kind == "gold"))
+
+
+def _packed_answers(
+    connection: Connection, wanted: ColumnElement[bool]
+) -> dict[int, list[TimedAnswer]]:
     """Packed into one row a person, because fetching many rows slows the server's other threads."""
-    columns = (_STEP.kind, _STEP.item, _STEP.decision, _SECONDS)
+    columns = (_STEP.kind, _STEP.item, _SECONDS, *ANSWER_COLUMNS)
     if connection.dialect.name == "sqlite":
         packed = func.json_group_array(func.json_array(*columns), type_=JSON)
     else:
         packed = func.json_agg(func.json_build_array(*columns), type_=JSON)
-    query = select(_STEP.participant_id, packed).where(
-        is_among(_STEP.participant_id, ids), _STEP.answered_at.is_not(None)
-    )
-    return dict(connection.execute(query.group_by(_STEP.participant_id)).all())
+    query = select(_STEP.participant_id, packed).where(wanted, _COUNTS)
+    return {
+        who: [
+            TimedAnswer(kind, item, seconds, value_of(Answer(*given)))
+            for kind, item, seconds, *given in rows
+        ]
+        for who, rows in connection.execute(query.group_by(_STEP.participant_id))
+    }
 
 
 def failed_or_pasted(

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Select, func, select
 
 from unanchor.store.outcomes import STATUS
 from unanchor.store.schema import Mode, participants, presentations, responses
+from unanchor.store.steps import IS_ANSWER
 
 _WHO = participants.c
 _STEP = presentations.c
@@ -69,6 +70,6 @@ def reply_rows(connection: Connection, ids: Collection[int]) -> Rows:
 
 
 def count_decisions(connection: Connection, ids: Collection[int]) -> dict[int, int]:
-    made = select(_STEP.participant_id, func.count(_STEP.decision))
+    made = select(_STEP.participant_id, func.count()).where(IS_ANSWER)
     made = made.where(_STEP.participant_id.in_(ids)).group_by(_STEP.participant_id)
     return dict(connection.execute(made).all())

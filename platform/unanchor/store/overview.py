@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
 from unanchor.store.outcomes import STATUS, outcome_of
 from unanchor.store.schema import Mode, participants, places, presentations
+from unanchor.store.steps import IS_ANSWER
 from unanchor.store.study_store import Study
 from unanchor.study.snapshot import Snapshot
 
@@ -37,7 +38,7 @@ def count_identified(connection: Connection) -> int:
 
 
 def has_decisions(connection: Connection, mode: Mode) -> bool:
-    decided = exists().where(_SHOWN.participant_id == _WHO.id, _SHOWN.decision.is_not(None))
+    decided = exists().where(_SHOWN.participant_id == _WHO.id, IS_ANSWER)
     return bool(
         connection.scalar(select(exists().where(_WHO.mode == mode, ~_WHO.retracted, decided)))
     )

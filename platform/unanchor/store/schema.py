@@ -35,6 +35,12 @@ Stage = Literal[
 PaymentStatus = Literal["sending", "uncertain", "offered", "paid", "failed", "rejected", "waived"]
 """sending is written before the call. offered: a compensation HIT waits to be claimed."""
 WORKING: tuple[Stage, ...] = ("instructions", "quiz", "task", "questionnaire")
+StepKind = Literal["judge", "gold", "practice", "read", "decide", "feedback", "break"]
+"""judge, gold and practice: see an item and answer. read: see an item and go on. decide: answer
+about a group. feedback: learn the right answer to the item just judged. break: wait."""
+ANSWERING: tuple[StepKind, ...] = ("judge", "gold", "practice", "decide")
+READING: tuple[StepKind, ...] = ("judge", "gold", "practice", "read")
+"""The steps that show an item for the first time."""
 
 metadata = MetaData(
     naming_convention={
@@ -141,7 +147,12 @@ presentations = Table(
     required("probability", Double),
     required("shown_at", Double),
     Column("answered_at", Double),
+    # An answer is in one of these three, by its kind.
     Column("decision", Integer),
+    Column("rating", Double),
+    Column("choice", Text),
+    Column("confidence", Integer),
+    Column("comment", Text),
     # From the browser, so empty without JavaScript.
     Column("response_ms", Integer),
     Column("away_ms", Integer),

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, exists, insert, select, update
 
-from unanchor.store.schema import participants, presentations, responses
+from unanchor.responses.answer import Answer
+from unanchor.store.schema import ANSWERING, participants, presentations, responses
 
 Values = Mapping[str, Any]
 """One row, by column."""
@@ -22,9 +23,11 @@ class Signals(NamedTuple):
 
 
 _STEP = presentations.c
+IS_ANSWER = _STEP.kind.in_(ANSWERING) & _STEP.answered_at.is_not(None)
+ANSWER_COLUMNS = (_STEP.decision, _STEP.rating, _STEP.choice)
 _STEP_FIELDS = (_STEP.kind, _STEP.item, _STEP.probability, _STEP.version)
 _SHOWN = (
-    select(*_STEP_FIELDS, _STEP.shown_at, _STEP.answered_at, _STEP.decision)
+    select(*_STEP_FIELDS, _STEP.shown_at, _STEP.answered_at, *ANSWER_COLUMNS)
     .where(_STEP.participant_id == bindparam("who"))
     .order_by(_STEP.position)
 )
@@ -54,9 +57,8 @@ def save_presentations(connection: Connection, rows: Sequence[Values]) -> None:
     connection.execute(_PRESENT, rows)
 
 
-def answer(who: int, position: int, now: float, decision: int | None, signals: Signals) -> Values:
-    given = {"who": who, "at": position, "answered_at": now, "decision": decision}
-    return given | signals._asdict()
+def answer(who: int, position: int, now: float, given: Answer, signals: Signals) -> Values:
+    return {"who": who, "at": position, "answered_at": now, **given._asdict(), **signals._asdict()}
 
 
 def save_answers(connection: Connection, rows: Sequence[Values]) -> int:

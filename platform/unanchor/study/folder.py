@@ -1,6 +1,7 @@
 """A study folder: study.toml and the files beside it."""
 
 import hashlib
+from ast import literal_eval
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
@@ -32,14 +33,18 @@ def is_template(name: str, text: str) -> bool:
     return text.split() == template_text(name).split()
 
 
+def read_markdown(path: Path) -> str:
+    if not (text := read_text(path)).strip():
+        raise UnanchorError(f"{path}: is empty.")
+    return text
+
+
 def read_page_text(root: Path, name: str) -> str:
     """The Markdown of the consent, instructions or debrief; the template if there is no file."""
     # Windows and macOS would find Consent.md, so it must not be passed over elsewhere.
     for path in sorted(root.glob("*.[mM][dD]")):
         if path.stem.lower() == name:
-            if not (text := read_text(path)).strip():
-                raise UnanchorError(f"{path}: is empty.")
-            return text
+            return read_markdown(path)
     return template_text(name)
 
 
@@ -76,7 +81,8 @@ class StudyFolder:
         names = {
             settings.items.file,
             settings.scorer.train or "",
-            *(name.rpartition(":")[0] for name in settings.conditions),
+            *(name.rpartition(":")[0] for name in settings.orderings.values()),
+            *(condition.instructions or "" for condition in settings.condition.values()),
             *(
                 path.relative_to(self.path).as_posix()
                 for path in found
@@ -94,7 +100,14 @@ class StudyFolder:
         """The keys and files that differ from `sources`. A file that is gone is no edit."""
         keys = {name for name in sources if name.startswith(f"{SETTINGS_FILE}: ")}
         now = self.sources(also=sources.keys() - keys)
-        return sorted(name for name in now.keys() | keys if now.get(name) != sources.get(name))
+        changed = [name for name in now.keys() | keys if now.get(name) != sources.get(name)]
+        # Releases may write a table's keys in different orders.
+        return sorted(
+            name
+            for name in changed
+            if name not in keys & now.keys()
+            or literal_eval(now[name]) != literal_eval(sources[name])
+        )
 
 
 def open_folder(path: Path) -> StudyFolder:

@@ -1,5 +1,6 @@
 """Which of an items file's columns each key of [items] and [scorer] means."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class ItemColumns:
     image: str | None
     image_description: str | None
     group: str | None
+    explanation: str | None
 
     @property
     def scored(self) -> dict[str, str]:
@@ -53,6 +55,7 @@ class ColumnFinder:
             image=self._find("items.image", settings.image),
             image_description=self._find("items.image_description", settings.image_description),
             group=self._find("items.group", settings.group),
+            explanation=self._find("items.explanation", settings.explanation),
         )
         if not settings.show and not settings.image:
             self._add("items.show", "name at least one column, or set items.image.")
@@ -67,6 +70,25 @@ class ColumnFinder:
         if column := columns.image_description or "":
             self._keep_truth_from("participants", "items.image_description", column, columns.truth)
         return columns
+
+    def for_conditions(
+        self, shows: Mapping[str, list[str]], columns: ItemColumns
+    ) -> dict[str, str]:
+        """By name, the columns that these `show` keys add to those of [items]."""
+        extra: dict[str, str] = {}
+        for key, names in shows.items():
+            found = self._find_all(key, names)
+            if not names and not columns.image:
+                self._add(key, "name at least one column.")
+            if len(set(found.values())) < len(found):
+                self._add(key, "two of the names mean the same column.")
+            # A copy of the truth is allowed here, since a condition may offer faultless advice.
+            if columns.truth in found.values():
+                self._add(
+                    key, f'"{columns.truth}" holds the truth, which participants must not see.'
+                )
+            extra |= {name: found[name] for name in found if name not in columns.shown}
+        return extra
 
     def for_scorer(self, settings: ScorerSettings, truth: str | None) -> dict[str, str]:
         """The column of ready scores, or the features, if either is named."""

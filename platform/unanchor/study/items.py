@@ -1,15 +1,19 @@
 """A study's items, read from its items file."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from unanchor.errors import UnanchorError
+from unanchor.responses.binary import Binary
+from unanchor.responses.kind import Judgement, Value
 from unanchor.scoring.reviews import blanked_note, readable, shown_fields
 from unanchor.study.images import image_path, image_problems
 from unanchor.study.item import Item
 from unanchor.study.item_columns import ColumnFinder, ItemColumns, expected_columns, key_problem
+from unanchor.study.settings import Design
 from unanchor.study.settings.items import MAX_ITEMS, ItemsSettings, ScorerSettings
 from unanchor.tables.limits import MEGABYTE, TooLarge
 from unanchor.tables.read import is_text, read_table
@@ -20,6 +24,7 @@ MAX_FILE_BYTES = 200 * MEGABYTE
 MAX_ITEM_CHARACTERS = 50_000
 MAX_ALL_CHARACTERS = 100_000_000
 MAX_ID_CHARACTERS = 200
+_YES_OR_NO = Binary()
 
 
 @dataclass(frozen=True)
@@ -29,12 +34,35 @@ class ItemSet:
     table: Table
     """The items' rows, in the same order."""
     columns: ItemColumns
+    positive: list[int | None]
+    """Each item's truth as 1 or 0, which is what a scorer learns from."""
+
+
+def load_study_items(root: Path, design: Design) -> ItemSet:
+    shows = {name: condition.show for name, condition in design.condition.items()}
+    return load_items(
+        root,
+        design.items_with_threshold,
+        design.scorer,
+        kind=design.response.answer_kind,
+        shows={f"condition.{name}.show": show for name, show in shows.items() if show is not None},
+        keep=[*design.practice.items, *design.gold.items],
+    )
 
 
 def load_items(
-    root: Path, settings: ItemsSettings, scorer: ScorerSettings | None = None
+    root: Path,
+    settings: ItemsSettings,
+    scorer: ScorerSettings | None = None,
+    *,
+    kind: Judgement = _YES_OR_NO,
+    shows: Mapping[str, list[str]] | None = None,
+    keep: Collection[str] = (),
 ) -> ItemSet:
-    """Raises one error with every problem found, among them those of the scorer's keys."""
+    """Raises one error with every problem found, among them those of the scorer's keys.
+
+    `shows` holds the conditions' `show`, by key. No sample leaves out the ids in `keep`.
+    """
     path, expected = root / settings.file, expected_columns(settings)
     try:
         table = read_table(
@@ -46,6 +74,7 @@ def load_items(
         raise UnanchorError(key_problem(root, "items.file", f"{error}{advice}")) from None
     finder = ColumnFinder(root, table)
     columns = finder.for_items(settings)
+    extra_columns = finder.for_conditions(shows or {}, columns)
     finder.for_scorer(scorer or ScorerSettings(), columns.truth)
     problems = finder.problems
     if table.frame.empty:
@@ -58,14 +87,25 @@ def load_items(
         )
     # Numbered before any row is left out, so that an id finds its row in the file.
     numbers = pd.Series(range(1, len(table.frame) + 1), index=table.frame.index).astype("str")
+    ids = table.frame[columns.id] if columns.id else numbers
     fields, blanked = shown_fields(table, columns.shown)
     notes = list(table.notes)
-    rows = _rows_to_use(table, fields, columns, settings, notes, problems)
+    rows = _rows_to_use(table, fields, columns, settings, ids.isin(keep), notes, problems)
     table, fields = replace(table, frame=table.frame.loc[rows]), fields.loc[rows]
     notes += blanked_note(table, int(blanked[rows].sum()))
+    extra, _ = shown_fields(table, extra_columns)
 
-    truth = _read_truth(table, columns, settings, notes, problems)
-    problems += _id_problems(table, columns) + _size_problems(table, fields, columns)
+    truth = _read_truth(table, columns.truth, kind, settings.positive_from, problems)
+    positive = [
+        None if value is None else kind.as_decision(value, settings.positive_from)
+        for value in truth
+    ]
+    if columns.truth:
+        notes += _truth_notes(table, truth, positive)
+    texts = {column: fields[name] for name, column in columns.shown.items()}
+    texts |= {column: extra[name] for name, column in extra_columns.items()}
+    texts |= {c: table.frame[c] for c in (columns.image_description, columns.explanation) if c}
+    problems += _id_problems(table, columns) + _size_problems(table, texts)
     if columns.image:
         problems += image_problems(root, table, columns.image)
         if not settings.image_description:
@@ -79,25 +119,29 @@ def load_items(
     items = [
         Item(
             id=name,
-            fields=dict(zip(columns.shown, texts, strict=True)),
-            truth=None if pd.isna(label) else int(label),
+            fields=dict(zip(columns.shown, shown, strict=True)),
+            truth=label,
             group=group or None,
             image=image_path(image) if image else None,
             image_description=description or None,
+            explanation=explanation or None,
+            extra=dict(zip(extra_columns, further, strict=True)),
         )
-        for name, texts, label, group, image, description in zip(
-            (cells(columns.id) if columns.id else numbers[rows]).tolist(),
+        for name, shown, further, label, group, image, description, explanation in zip(
+            ids[rows].tolist(),
             fields.to_numpy().tolist(),
+            extra.to_numpy().tolist(),
             truth,
             cells(columns.group).tolist(),
             cells(columns.image).tolist(),
             readable(cells(columns.image_description)).tolist(),
+            readable(cells(columns.explanation)).tolist(),
             strict=True,
         )
     ]
     # Notes are stored and exported, so they must not depend on where the folder is.
     notes = [note.replace(str(path), settings.file) for note in notes]
-    return ItemSet(items, notes, table, columns)
+    return ItemSet(items, notes, table, columns, positive)
 
 
 def _rows_to_use(
@@ -105,6 +149,7 @@ def _rows_to_use(
     fields: pd.DataFrame,
     columns: ItemColumns,
     settings: ItemsSettings,
+    kept: "pd.Series[bool]",
     notes: list[str],
     problems: list[str],
 ) -> pd.Index:
@@ -124,7 +169,8 @@ def _rows_to_use(
             )
     if settings.sample and len(rows) > settings.sample:
         groups = table.frame[columns.group][rows] if columns.group else None
-        available, rows = len(rows), sample_rows(rows, settings.sample, groups)
+        available, drawn = len(rows), sample_rows(rows, settings.sample, groups)
+        rows = rows[rows.isin(drawn) | kept[rows]]
         notes.append(f"{table.path}: drew {len(rows):,} of {available:,} items.")
         if rows.empty:
             problems.append(f"{table.path}: every group is larger than items.sample.")
@@ -132,26 +178,24 @@ def _rows_to_use(
 
 
 def _read_truth(
-    table: Table,
-    columns: ItemColumns,
-    settings: ItemsSettings,
-    notes: list[str],
-    problems: list[str],
-) -> "pd.Series[float]":
-    truth = pd.Series(float("nan"), index=table.frame.index)
-    if not columns.truth or table.frame.empty:
-        return truth
-    try:
-        truth = table.yes_no(columns.truth, settings.positive_from, option="items.positive_from")
-    except UnanchorError as error:
-        problems += error.problems
-        return truth
-    if unknown := int(truth.isna().sum()):
+    table: Table, column: str | None, kind: Judgement, yes_from: float | None, problems: list[str]
+) -> list[Value | None]:
+    if column and not table.frame.empty:
+        try:
+            return kind.read_truth(table, column, yes_from)
+        except UnanchorError as error:
+            problems += error.problems
+    return [None] * len(table.frame)
+
+
+def _truth_notes(table: Table, truth: list[Value | None], positive: list[int | None]) -> list[str]:
+    notes = []
+    if unknown := truth.count(None):
         notes.append(f"{table.path}: no truth for {unknown:,} of {len(truth):,} items.")
-    if truth.nunique() == 1:
-        kind = "positive" if truth.max() else "negative"
-        notes.append(f"{table.path}: every item with a truth is {kind}. Is positive_from right?")
-    return truth
+    if len(signs := {*positive} - {None}) == 1:
+        sign = "positive" if 1 in signs else "negative"
+        notes.append(f"{table.path}: every item with a truth is {sign}. Is positive_from right?")
+    return notes
 
 
 def _id_problems(table: Table, columns: ItemColumns) -> list[str]:
@@ -175,12 +219,8 @@ def _id_problems(table: Table, columns: ItemColumns) -> list[str]:
     return problems
 
 
-def _size_problems(table: Table, fields: pd.DataFrame, columns: ItemColumns) -> list[str]:
-    lengths = pd.DataFrame(
-        {column: fields[name].str.len() for name, column in columns.shown.items()}
-    )
-    if columns.image_description:
-        lengths[columns.image_description] = table.frame[columns.image_description].str.len()
+def _size_problems(table: Table, texts: Mapping[str, "pd.Series[str]"]) -> list[str]:
+    lengths = pd.DataFrame({column: cells.str.len() for column, cells in texts.items()})
     sizes = lengths.sum(axis="columns")
     problems = []
     if len(long := sizes.index[sizes > MAX_ITEM_CHARACTERS]):

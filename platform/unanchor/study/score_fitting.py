@@ -38,7 +38,7 @@ def fit_scores(
     columns: dict[str, str],
 ) -> tuple[list[float], str, dict[str, Any], list[str]]:
     """Log-odds, a line about them, details for the export, and notes."""
-    truth = np.array([item.truth for item in item_set.items], dtype=float)
+    truth = np.array(item_set.positive, dtype=float)
     shown = list(item_set.columns.scored)
     if scorer.column:
         fit = _from_column(item_set.table, columns[scorer.column], truth)

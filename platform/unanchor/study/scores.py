@@ -44,7 +44,8 @@ def score_items(
         corpus,
         scorer_settings.model_dump(),
         items_settings.model_dump(include={"truth", "positive_from", "group"}),
-        [(item.fields, item.truth) for item in item_set.items],
+        [item.fields for item in item_set.items],
+        item_set.positive,
         {name: item_set.table.frame[column].tolist() for name, column in columns.items()},
     ]
     cache = cache_dir / f"scores-{hashlib.sha256(json.dumps(inputs).encode()).hexdigest()}.json"

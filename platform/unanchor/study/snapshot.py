@@ -10,9 +10,17 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from unanchor.responses.fields import FormField
+from unanchor.responses.scale import Scale
+from unanchor.responses.text import FreeText
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
 from unanchor.study.wording import WORDING
+
+
+def instructions_key(condition: str) -> str:
+    """Where `Snapshot.texts` holds a condition's own instructions."""
+    return f"instructions.{condition}"
 
 
 class _Document(BaseModel):
@@ -31,7 +39,7 @@ class Snapshot:
     fingerprint: str
     settings: Design
     texts: dict[str, str]
-    """Markdown, by page: consent, instructions and debrief."""
+    """Markdown, by page: consent, instructions, debrief, and a condition's own instructions."""
     wording: dict[str, str]
     items: list[Item]
     scores: dict[str, float]
@@ -81,6 +89,19 @@ class Snapshot:
     @property
     def seed(self) -> int:
         return self.settings.seed
+
+    @cached_property
+    def answer_fields(self) -> list[FormField]:
+        """What is asked about each item."""
+        response, words = self.settings.response, self.wording
+        fields = [FormField("answer", response.answer_kind, self.settings.question)]
+        if response.confidence:
+            ends = words["confidence_low"], words["confidence_high"]
+            scale = Scale(*ends, points=response.confidence_points)
+            fields.append(FormField("confidence", scale, words["confidence"]))
+        if response.comment:
+            fields.append(FormField("comment", FreeText(), words["comment"], required=False))
+        return fields
 
     @cached_property
     def consent_version(self) -> str:

@@ -11,16 +11,18 @@ from unanchor.study.folder import (
     TEXTS,
     StudyFolder,
     is_template,
+    read_markdown,
     read_page_text,
     settings_path,
 )
-from unanchor.study.items import load_items
+from unanchor.study.items import load_study_items
 from unanchor.study.keep_out import read_keep_out
 from unanchor.study.scores import score_items
 from unanchor.study.settings.reading import read_settings
-from unanchor.study.snapshot import Snapshot
+from unanchor.study.snapshot import Snapshot, instructions_key
 from unanchor.study.wording import WORDING
 from unanchor.tables.text import read_text
+from unanchor.tasks.conditions import find_orders
 from unanchor.tasks.registry import TASK_TYPES, task_type
 
 
@@ -63,20 +65,26 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
             texts[name] = read_page_text(root, name)
     with _collect(problems):
         read_keep_out(root)
-    orders = {}
     for name in settings.conditions:
-        try:
-            orders[name] = task.order(name)
-        except UnanchorError as error:
-            by_key.append(f"conditions: {error}")
+        if file := settings.condition_named(name).instructions:
+            try:
+                texts[instructions_key(name)] = read_markdown(root / file)
+            except UnanchorError as error:
+                by_key.append(f"condition.{name}.instructions: {error}")
+    orders, wrong = find_orders(settings, task)
+    by_key += wrong
     with _collect(problems):
         known = settings.model_copy(update={"conditions": list(orders)})
         models = task.model_files(replace(folder, settings=known))
     with _collect(problems):
-        item_set = load_items(root, settings.items, settings.scorer)
+        item_set = load_study_items(root, settings)
         by_key += task.design_problems(settings, item_set.items)
         scores = score_items(
-            root, settings.items, settings.scorer, item_set, cache_dir=folder.state_dir
+            root,
+            settings.items_with_threshold,
+            settings.scorer,
+            item_set,
+            cache_dir=folder.state_dir,
         )
         if scores.details["kind"] == "none":
             by_key += [

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from unanchor.responses.kind import Value
+from unanchor.store.schema import StepKind
 from unanchor.study.folder import StudyFolder
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
@@ -17,23 +19,21 @@ if TYPE_CHECKING:
     from unanchor.analysis.log import DecisionLog
     from unanchor.ordering.registry import ModelFiles
 
-StepKind = Literal["judge", "read", "decide"]
-"""judge: see an item and answer. read: see an item and go on. decide: answer about a group."""
-
 
 class Step(NamedTuple):
     kind: StepKind
     item: str
-    """An item's id; for a `decide` step, the group's."""
+    """An item's id; for a `decide` step, the group's; empty for a break."""
     probability: float
     version: str
 
 
 class Done(NamedTuple):
-    """A step that the participant has completed. A `read` step has no decision."""
+    """A step that the participant has completed."""
 
     item: str
-    decision: int | None
+    answer: Value | None
+    kind: StepKind = "judge"
 
 
 class Screen(NamedTuple):
@@ -41,7 +41,7 @@ class Screen(NamedTuple):
     """Under templates/participant."""
     item: Item | None
     values: Mapping[str, Any] = {}
-    """Whatever else the template needs."""
+    """Whatever else the template needs. `number` and `total` replace the count of steps."""
 
 
 class Task(Protocol):
@@ -58,7 +58,9 @@ class Task(Protocol):
     ) -> Step:
         """The step after `done`. The same arguments always give the same step."""
 
-    def screen(self, step: Step) -> Screen:
+    def screen(
+        self, condition: str, listed: Sequence[str], done: Sequence[Done], step: Step
+    ) -> Screen:
         """What the participant sees at this step."""
 
 
@@ -70,6 +72,10 @@ class Order(Protocol):
 
     @property
     def needs_scores(self) -> bool: ...
+
+    @property
+    def answers(self) -> frozenset[str]:
+        """The kinds of answer that it accepts, named as the log's column is."""
 
 
 class ExtraTable(NamedTuple):
@@ -107,4 +113,5 @@ class TaskType:
     """Whether its conditions name orderings, which `train` fits and simulated raters can meet."""
     fit_to_pilot: Callable[[StudyFolder, Snapshot, "DecisionLog"], list[str]] | None = None
     """Its own training, which saves the model files and returns lines to print."""
-    export: Export = Export()
+    export: Callable[[Sequence[Design]], Export] = lambda designs: Export()
+    """Given a study's designs, oldest first. Only trial runs can have more than one."""

@@ -1,11 +1,14 @@
 """The table of task types."""
 
+from collections.abc import Sequence
+from functools import reduce
 from importlib import import_module
 
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
+from unanchor.study.settings import Design
 from unanchor.study.snapshot import Snapshot
-from unanchor.tasks.interface import Task, TaskType
+from unanchor.tasks.interface import Export, Task, TaskType
 
 # Each package has a TASK_TYPE. They load when asked for, so that most commands need no numpy.
 TASK_TYPES = {
@@ -21,6 +24,16 @@ def task_type(name: str) -> TaskType:
         raise UnanchorError(f'There is no task "{name}". {suggestion(name, TASK_TYPES)}')
     declared: TaskType = import_module(TASK_TYPES[name]).TASK_TYPE
     return declared
+
+
+def export_of(designs: Sequence[Design]) -> Export:
+    """What their tasks add to the export. Between trial runs, the task may have changed."""
+    exports = [task_type(name).export(designs) for name in sorted({each.task for each in designs})]
+    return Export(
+        [column for export in exports for column in export.columns],
+        lambda steps: reduce(lambda so_far, export: export.annotate(so_far), exports, steps),
+        {name: table for export in exports for name, table in export.tables.items()},
+    )
 
 
 def make_task(snapshot: Snapshot) -> Task:

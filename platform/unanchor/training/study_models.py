@@ -29,9 +29,12 @@ def snapshot_to_train_on(folder: StudyFolder) -> Snapshot:
     settings = folder.settings
     if not task_type(settings.task).uses_orderings:
         return build_snapshot(folder)
-    plain = settings.model_copy(update={"conditions": [BASELINE]})
+    plain = settings.model_copy(update={"conditions": [BASELINE], "condition": {}})
     snapshot = build_snapshot(replace(folder, settings=plain))
-    if snapshot.provenance["scorer"]["kind"] == "none" and LEARNED.keys() & settings.conditions:
+    if (
+        snapshot.provenance["scorer"]["kind"] == "none"
+        and LEARNED.keys() & settings.orderings.values()
+    ):
         raise UnanchorError(
             f"{folder.path / SETTINGS_FILE}: conditions: a learned ordering needs scores. "
             "Give items.truth or a [scorer]."

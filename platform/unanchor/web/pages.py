@@ -1,7 +1,8 @@
-"""Rendering the participant's pages. Nothing here is given truth, score, condition or item id."""
+"""Rendering the participant's pages. None names a score, a condition or an item's id, and only
+feedback tells the truth.
+"""
 
-import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from http import HTTPStatus
@@ -13,14 +14,15 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from unanchor.flow.enrolment import Arrival
-from unanchor.flow.steps import Screen
+from unanchor.flow.replies import questions_at
+from unanchor.flow.steps import Screen, wait_at
 from unanchor.recruitment import arrivals
+from unanchor.responses.kind import Mistake
 from unanchor.store.study_store import Store
-from unanchor.study.forms import quiz_questions
-from unanchor.study.settings.questions import MAX_TEXT_ANSWER
-from unanchor.study.snapshot import Snapshot
+from unanchor.study.snapshot import Snapshot, instructions_key
 from unanchor.study.wording import fill
 from unanchor.tasks.registry import task_of
+from unanchor.web.item_text import item_texts
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
@@ -58,21 +60,59 @@ class Page:
 class PageContent:
     """What the templates need from one snapshot, worked out once."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, environment: Environment) -> None:
         self.snapshot = snapshot
-        self.quiz = quiz_questions(snapshot.settings.quiz)
+        self._answer_form = environment.get_template("participant/answer.html")
+        self._texts = {
+            name: Markup(_MARKDOWN.render(text)) for name, text in snapshot.texts.items()
+        }
         self.context = {
             "study": snapshot.settings,
             "words": snapshot.wording,
-            "texts": {
-                name: Markup(_MARKDOWN.render(text)) for name, text in snapshot.texts.items()
-            },
+            "texts": self._texts,
             "fill": fill,
         }
+        self._blank_form = self._render_form({}, {})
+
+    def instructions(self, condition: str) -> Markup:
+        return self._texts.get(instructions_key(condition), self._texts["instructions"])
+
+    def answer_form(self, screen: Screen) -> Markup:
+        if screen.typed or screen.mistakes:
+            return self._render_form(screen.typed, screen.mistakes)
+        return self._blank_form
+
+    def _render_form(self, typed: Mapping[str, str], mistakes: Mapping[str, Mistake]) -> Markup:
+        values = {"fields": self.snapshot.answer_fields, "typed": typed, "mistakes": mistakes}
+        return Markup(self._answer_form.render(self.context, **values))
 
     @cached_property
     def image_paths(self) -> dict[str, str]:
         return {key: path for path, key in self.snapshot.image_keys.items()}
+
+
+def _task_page(content: PageContent, screen: Screen) -> tuple[str, dict[str, Any]]:
+    snapshot, progress, who = content.snapshot, screen.progress, screen.progress.who
+    design = snapshot.settings
+    assert progress.step
+    template, item, values = task_of(snapshot).screen(
+        who.condition, who.listed, progress.done, progress.step
+    )
+    context = {
+        "number": progress.position,
+        "answered": len(progress.done),
+        "total": who.steps,
+        "item": item,
+        "answer_form": content.answer_form(screen),
+        **values,
+    }
+    if item:
+        show = design.condition_named(who.condition).show
+        context["direction"], context["parts"] = item_texts(item, show, design.direction)
+        context["image"] = item.image and snapshot.image_keys[item.image]
+    if left := (wait := wait_at(design, progress)).left(progress):
+        context |= {"wait_ms": round(left * 1000), "wait_text": wait.explain(snapshot)}
+    return template, context
 
 
 class Pages:
@@ -89,7 +129,8 @@ class Pages:
 
     def content(self, fingerprint: str) -> PageContent:
         if fingerprint not in self._contents:
-            self._contents[fingerprint] = PageContent(self._store.snapshot(fingerprint))
+            snapshot = self._store.snapshot(fingerprint)
+            self._contents[fingerprint] = PageContent(snapshot, self._environment)
         return self._contents[fingerprint]
 
     def current(self, fingerprint: str) -> PageContent:
@@ -138,27 +179,21 @@ class Pages:
         }
         template: str = who.stage
         if progress.step:
-            template, item, values = task_of(content.snapshot).screen(progress.step)
-            wait = progress.shown_at + settings.min_reading_seconds - time.time()
-            context |= {
-                **values,
-                "item": item,
-                "image": item and item.image and content.snapshot.image_keys[item.image],
-                "number": progress.position,
-                "total": who.steps,
-                "wait_ms": max(0, round(wait * 1000)) if item else 0,
-            }
+            template, values = _task_page(content, screen)
+            context |= values
         elif who.stage in ("quiz", "questionnaire"):
             template = "questions"
             context |= {
                 "section": who.stage,
-                "questions": content.quiz if who.stage == "quiz" else settings.questionnaire,
+                "instructions": content.instructions(who.condition),
+                "fields": [question.field for question in questions_at(settings, who.stage)],
                 "tries": who.quiz_attempts,
                 "typed": screen.typed,
                 "mistakes": screen.mistakes,
-                "max_text": MAX_TEXT_ANSWER,
             }
-        elif who.stage != "instructions":
+        elif who.stage == "instructions":
+            context["instructions"] = content.instructions(who.condition)
+        else:
             template = "end"
             context |= {
                 "outcome": who.stage,

@@ -1,10 +1,10 @@
 """A study's results as tidy tables, all from one unchanging view of its database."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,16 +12,13 @@ import pandas as pd
 
 from unanchor.oversight.quality import Quality, assess
 from unanchor.results.log.columns import (
-    DECISIONS,
     IDS,
-    ITEMS,
     PARTICIPANTS,
     QUIZ,
-    READINGS,
     RESPONSES,
-    SHOWN,
-    Column,
-    question_column,
+    decision_columns,
+    item_columns,
+    merged,
 )
 from unanchor.results.log.records import Records, as_frame
 from unanchor.store import log_rows
@@ -31,7 +28,10 @@ from unanchor.store.outcomes import read_outcomes
 from unanchor.store.roster import pseudonym_of
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, open_store, read_study
+from unanchor.tables.column import Column
 from unanchor.tables.grid import header_key
+from unanchor.tasks.interface import ExtraTable
+from unanchor.tasks.registry import export_of
 
 PEOPLE_PER_BATCH = 500
 
@@ -86,43 +86,39 @@ class Results:
         self._ids = log_rows.consented_ids(connection, mode)
         self._quality = self._assess(store, connection)
         self._designs = [snapshot.settings for snapshot in self.snapshots]
-        self._has_readings = any(design.task == "evidence" for design in self._designs)
+        self._export = export_of(self._designs)
 
     def tables(self, *, with_ids: bool = False) -> dict[str, ResultTable]:
         tables = {"decisions": self.decisions(), "participants": self.participants(with_ids)}
-        if self._has_readings:
-            tables["readings"] = self._table("readings", READINGS, self._readings)
+        known = {column.name: column for column in tables["decisions"].columns}
+        for name, extra in self._export.tables.items():
+            columns = [known[each] if isinstance(each, str) else each for each in extra.columns]
+            tables[name] = self._table(name, columns, partial(self._extra_rows, extra))
         if any(design.quiz.questions or design.questionnaire for design in self._designs):
             tables["responses"] = self._table("responses", RESPONSES, self._responses)
         return tables | {"items": self.items()}
 
     def decisions(self) -> ResultTable:
-        columns = list(DECISIONS)
-        if self._has_readings:
-            columns.insert([column.name for column in columns].index("truth"), SHOWN)
+        columns = decision_columns(self.snapshots, self._export.columns)
         return self._table("decisions", columns, self._decisions)
 
     def participants(self, with_ids: bool = False) -> ResultTable:
         columns = PARTICIPANTS + (IDS if with_ids else [])
         if any(design.quiz.questions for design in self._designs):
             columns += QUIZ
-        questions: dict[str, Column] = {}
-        for design in self._designs:
-            for column in map(question_column, design.questionnaire):
-                # Between trial runs, a question may have changed its kind.
-                same = questions.get(column.name, column).kind == column.kind
-                questions[column.name] = column if same else column._replace(kind="text")
-        return self._table("participants", [*columns, *questions.values()], self._participants)
+        columns += merged(each.column for design in self._designs for each in design.questionnaire)
+        return self._table("participants", columns, self._participants)
 
     def items(self) -> ResultTable:
         items = [item for snapshot in self.snapshots for item in snapshot.items]
-        fields = pd.DataFrame([item.fields for item in items], dtype="str")
-        taken = {header_key(column.name) for column in ITEMS}
+        fields = pd.DataFrame([item.fields | item.extra for item in items], dtype="str")
+        known = item_columns(self._designs)
+        taken = {header_key(column.name) for column in known}
         fields.columns = [
             f"{name} (shown)" if header_key(name) in taken else name for name in fields.columns
         ]
         shown = [Column(name, "text", "As participants saw it.") for name in fields.columns]
-        columns = [ITEMS[0], *shown, *ITEMS[1:]]
+        columns = [known[0], *shown, *known[1:]]
         frame = self.records.typed("items", self._items.join(fields), columns)
         return ResultTable(columns, iter([frame]))
 
@@ -143,21 +139,14 @@ class Results:
 
     @cached_property
     def _items(self) -> pd.DataFrame:
+        about = ("truth", "group", "image", "image_description", "explanation")
         rows = [
-            (
-                item.id,
-                item.truth,
-                snapshot.scores[item.id],
-                item.group,
-                item.image,
-                item.image_description,
-                snapshot.fingerprint,
-            )
+            (item.id, snapshot.scores[item.id], snapshot.fingerprint, *attrgetter(*about)(item))
             for snapshot in self.snapshots
             for item in snapshot.items
         ]
-        frame = pd.DataFrame(rows, columns=[column.name for column in ITEMS], dtype=object)
-        return frame.astype({"truth": float, "score": float})
+        frame = pd.DataFrame(rows, columns=["item", "score", "fingerprint", *about], dtype=object)
+        return frame.astype({"score": float})
 
     def _table(
         self, name: str, columns: list[Column], rows_of: Callable[[pd.DataFrame], pd.DataFrame]
@@ -190,32 +179,18 @@ class Results:
         steps = steps.rename(columns={"version": "ordering_version"})
         about = ["participant", "condition", "list", "finished", "excluded", "mode", "fingerprint"]
         steps = steps.join(people[about], on="participant_id")
-        if self._has_readings:
-            decides = steps["kind"] != "read"
-            steps["position"] = decides.groupby(steps["participant_id"]).cumsum() + ~decides
         items = self._items[["fingerprint", "item", "truth", "score", "group"]]
-        steps = steps.merge(items, on=["fingerprint", "item"], how="left")
-        # A product may have the same name as a review.
-        steps.loc[steps["kind"] == "decide", ["truth", "score"]] = float("nan")
-        return steps
+        return self._export.annotate(steps.merge(items, on=["fingerprint", "item"], how="left"))
 
     def _decisions(self, people: pd.DataFrame) -> pd.DataFrame:
         steps = self._steps(people)
-        decisions = steps[steps["decision"].notna()]
-        unknown = (decisions["kind"] == "judge") & decisions["score"].isna()
+        decisions = steps[steps[["decision", "rating", "choice"]].notna().any(axis="columns")]
+        unknown = (decisions["kind"] != "decide") & decisions["score"].isna()
         self.records.report("decisions, truth and score", decisions["participant"][unknown])
-        if not self._has_readings:
-            return decisions
-        keys = ["participant_id", "position"]
-        read = steps[steps["kind"] == "read"].groupby(keys)["item"]
-        shown = read.agg(lambda ids: json.dumps(list(ids), ensure_ascii=False, default=str))
-        return decisions.join(shown.rename("shown"), on=keys)
+        return decisions
 
-    def _readings(self, people: pd.DataFrame) -> pd.DataFrame:
-        steps = self._steps(people)
-        read = steps[steps["kind"] == "read"]
-        order = read.groupby(["participant_id", "position"]).cumcount() + 1
-        return read.assign(reading=order, product=read["group"])
+    def _extra_rows(self, table: ExtraTable, people: pd.DataFrame) -> pd.DataFrame:
+        return table.rows(self._steps(people))
 
     def _responses(self, people: pd.DataFrame) -> pd.DataFrame:
         replies = as_frame(log_rows.reply_rows(self._connection, _usable(people)))

@@ -1,23 +1,22 @@
 """Every exported column, once: its place, its type and its meaning."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Sequence
 
+from unanchor.study.settings import Design
 from unanchor.study.settings.quality import FLAGS
-from unanchor.study.settings.questions import Question
-
-Kind = Literal["text", "integer", "number", "time"]
-
-
-class Column(NamedTuple):
-    name: str
-    kind: Kind
-    meaning: str
-
+from unanchor.study.snapshot import Snapshot
+from unanchor.tables.column import Column
 
 _PARTICIPANT = Column("participant", "text", "A random pseudonym.")
 _CONDITION = Column("condition", "text", "The condition that the participant was assigned to.")
 _LIST = Column("list", "integer", "The block. Its participants all have the same items.")
-_TRUTH = Column("truth", "integer", "1 if the item is positive, 0 if not; blank if unknown.")
+_TRUTHS = {
+    "decision": Column(
+        "truth", "integer", "1 if the item is positive, 0 if not; blank if unknown."
+    ),
+    "rating": Column("truth", "number", "The right rating; blank if unknown."),
+    "choice": Column("truth", "text", "The right label; blank if unknown."),
+}
 _SCORE = Column("score", "number", "The scorer's calibrated log-odds that the item is positive.")
 _FINISHED = Column("finished", "integer", "1 if the participant's outcome is finished.")
 _EXCLUDED = Column(
@@ -38,33 +37,12 @@ _PRESENTATION = [
     Column("driven", "integer", "1 if the browser said that a program was controlling it."),
 ]
 
-DECISIONS = [
+_PLACE = [
     _PARTICIPANT,
     _CONDITION,
     _LIST,
     Column("position", "integer", "1 for the participant's first decision, and so on."),
     Column("item", "text", "The id of the item on screen; in an evidence study, the product."),
-    Column("decision", "integer", "1 for yes, 0 for no."),
-    _TRUTH,
-    _SCORE,
-    *_PRESENTATION,
-    _FINISHED,
-    _EXCLUDED,
-    *_ORIGIN,
-]
-SHOWN = Column("shown", "text", "The reviews read before this decision, in order, as a JSON list.")
-
-READINGS = [
-    _PARTICIPANT,
-    _CONDITION,
-    Column("position", "integer", "The decision that this reading led up to."),
-    Column("product", "text", "What the review is about."),
-    Column("reading", "integer", "1 for the first review shown of this product, and so on."),
-    Column("item", "text", "The review's id."),
-    _TRUTH,
-    _SCORE,
-    *_PRESENTATION,
-    *_ORIGIN,
 ]
 
 PARTICIPANTS = [
@@ -83,7 +61,7 @@ PARTICIPANTS = [
     Column("flags", "text", f"Quality flags, separated by spaces: {', '.join(FLAGS)}."),
     Column("flag_evidence", "text", "Why each flag was raised."),
     Column("decisions", "integer", "How many of their decisions are in this export."),
-    Column("steps", "integer", "How many items and decisions their whole task has."),
+    Column("steps", "integer", "How many pages their task has, with any feedback and breaks."),
     Column("retracted", "integer", "1 if they asked that their answers not be used; none is here."),
     Column("recruiter", "text", "How they arrived."),
     Column("consent_version", "text", "Names the consent text, which is in manifest.json."),
@@ -122,24 +100,44 @@ RESPONSES = [
     Column("answered_at", "time", "When the server stored the answer, in UTC."),
 ]
 
-ITEMS = [
-    Column("item", "text", "The item's id."),
-    _TRUTH,
-    _SCORE,
+_ABOUT_AN_ITEM = [
     Column("group", "text", "The product, in an evidence study."),
     Column("image", "text", "The image's path in the study folder."),
     Column("image_description", "text", "What a screen reader says for the image."),
-    _ORIGIN[1],
 ]
+_EXPLANATION = Column("explanation", "text", "Shown with the feedback on this item.")
 
 
-def question_column(question: Question) -> Column:
-    kinds: dict[str, Kind] = {"scale": "integer", "number": "number"}
-    detail = ", ".join(question.options)
-    if question.kind == "scale":
-        ends = ((1, question.low_label), (question.points, question.high_label))
-        detail = " to ".join(f"{point} ({label})" if label else str(point) for point, label in ends)
-    if question.answer:
-        detail += f"; the right answer is {question.answer}"
-    meaning = f"{question.text} [{detail}]" if detail else question.text
-    return Column(f"q_{question.name}", kinds.get(question.kind, "text"), meaning)
+def merged(columns: Iterable[Column]) -> list[Column]:
+    """One column for each name. Between trial runs, a question may have changed its kind."""
+    found: dict[str, Column] = {}
+    for column in columns:
+        kinds = {found.get(column.name, column).kind, column.kind}
+        if len(kinds) > 1:
+            column = column._replace(kind="text" if "text" in kinds else "number")
+        found[column.name] = column
+    return list(found.values())
+
+
+def _truth(designs: Iterable[Design]) -> list[Column]:
+    return merged(_TRUTHS[design.response.answer_kind.column] for design in designs)
+
+
+def decision_columns(snapshots: Sequence[Snapshot], of_the_task: Iterable[Column]) -> list[Column]:
+    answers = (
+        kind.describe(
+            snapshot.settings.response.answer_kind.column if name == "answer" else name, prompt
+        )
+        for snapshot in snapshots
+        for name, kind, prompt, _ in snapshot.answer_fields
+    )
+    truth = _truth(snapshot.settings for snapshot in snapshots)
+    given = merged([*answers, *of_the_task])
+    return [*_PLACE, *given, *truth, _SCORE, *_PRESENTATION, _FINISHED, _EXCLUDED, *_ORIGIN]
+
+
+def item_columns(designs: Sequence[Design]) -> list[Column]:
+    """All but the texts that participants saw."""
+    explanation = [_EXPLANATION] * any(design.items.explanation for design in designs)
+    item = Column("item", "text", "The item's id.")
+    return [item, *_truth(designs), _SCORE, *_ABOUT_AN_ITEM, *explanation, _ORIGIN[1]]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from unanchor.results.log.columns import Column
 from unanchor.store.log_rows import Rows
 from unanchor.tables.cells import column_text
+from unanchor.tables.column import Column
 
 _LATEST_SECONDS = 1e11
 

@@ -1,25 +1,24 @@
 """The keys of study.toml."""
 
-from collections import Counter
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from unanchor.responses.kind import Value
+from unanchor.study.settings.conditions import Condition, folded
 from unanchor.study.settings.evidence import EvidenceSettings
 from unanchor.study.settings.items import ItemsSettings, ScorerSettings
 from unanchor.study.settings.quality import QualitySettings
 from unanchor.study.settings.questions import Question, QuizSettings
 from unanchor.study.settings.recruitment import RecruitmentSettings
-from unanchor.study.settings.section import Section, Text
+from unanchor.study.settings.response import ResponseSettings
+from unanchor.study.settings.section import Section, Text, refuse_repeats
+from unanchor.study.settings.set_aside import GoldSettings, PracticeSettings
 from unanchor.study.settings.training import TrainingSettings
 
 MAX_LIST_LENGTH = 500
 MAX_PARTICIPANTS = 1_000_000
-
-
-def _refuse_repeats(names: list[str]) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f'"{repeated[0]}" appears more than once')
+_PLAIN = Condition()
 
 
 class Design(Section):
@@ -37,6 +36,10 @@ class Design(Section):
     timeout_minutes: float = Field(default=30, gt=0)
     min_reading_seconds: float = Field(default=0, ge=0, le=600)
     items: ItemsSettings
+    response: ResponseSettings = ResponseSettings()
+    condition: dict[str, Condition] = {}
+    practice: PracticeSettings = PracticeSettings()
+    gold: GoldSettings = GoldSettings()
     scorer: ScorerSettings = ScorerSettings()
     evidence: EvidenceSettings = EvidenceSettings()
     quiz: QuizSettings = QuizSettings()
@@ -44,13 +47,41 @@ class Design(Section):
     quality: QualitySettings = QualitySettings()
     wording: dict[str, Text] = {}
 
+    def condition_named(self, name: str) -> Condition:
+        return self.condition.get(name.lower(), _PLAIN)
+
+    @property
+    def orderings(self) -> dict[str, str]:
+        """The name of each condition's ordering."""
+        return {
+            name: folded(self.condition_named(name).ordering or name) for name in self.conditions
+        }
+
+    def is_right(self, answer: Value | None, truth: Value | None) -> bool | None:
+        """None if either is missing. A rating is right when it is near enough."""
+        if answer is None or truth is None:
+            return None
+        return self.response.answer_kind.agrees(answer, truth, self.gold.tolerance)
+
+    def is_positive(self, truth: Value | None) -> int | None:
+        """An item's truth as 1 or 0; None if it is unknown or a label."""
+        if truth is None:
+            return None
+        own = self.items.positive_from
+        yes_from = self.response.yes_from if own is None else own
+        return self.response.answer_kind.as_decision(truth, yes_from)
+
+    @property
+    def items_with_threshold(self) -> ItemsSettings:
+        """[items]; unless it says otherwise, a truth is positive where a rating counts as yes."""
+        if self.items.truth and self.items.positive_from is None:
+            return self.items.model_copy(update={"positive_from": self.response.yes_from})
+        return self.items
+
     @field_validator("conditions")
     @classmethod
     def _name_each_once(cls, conditions: list[str]) -> list[str]:
-        # A condition with a colon names a file and a class, whose letter case matters.
-        names = [name if ":" in name else name.lower() for name in conditions]
-        _refuse_repeats(names)
-        return names
+        return refuse_repeats(list(map(folded, conditions)))
 
     @field_validator("items_per_participant", mode="before")
     @classmethod
@@ -65,7 +96,7 @@ class Design(Section):
     @field_validator("questionnaire")
     @classmethod
     def _name_each_question_once(cls, questions: list[Question]) -> list[Question]:
-        _refuse_repeats([question.name for question in questions])
+        refuse_repeats([question.name for question in questions])
         return questions
 
 

@@ -19,6 +19,7 @@ class ItemsSettings(Section):
     layout: Literal["review", "table"] = "review"
     image: Text | None = None
     image_description: Text | None = None
+    explanation: Text | None = None
     group: Text | None = None
     sample: int | None = Field(default=None, ge=1, le=MAX_ITEMS)
 

@@ -9,6 +9,7 @@ FLAGS = {
     "too_fast": "Too fast",
     "same_answer": "One answer throughout",
     "failed_check": "Failed a check",
+    "missed_gold": "Missed gold items",
     "away": "Away in another tab",
     "driven": "Driven browser",
     "copied": "Copied text",
@@ -25,6 +26,8 @@ class QualitySettings(Section):
     """About 1,000 words a minute, which leaves room for a screen reader at speed."""
     fast_share: float = Field(default=0.5, gt=0, le=1)
     same_answer_from: int = Field(default=10, ge=2)
+    gold_share: float = Field(default=0.5, gt=0, le=1)
+    """The share of a list's gold items that someone must miss to be flagged."""
     away_seconds: float = Field(default=120, gt=0)
     copied_items: int = Field(default=3, ge=1)
 

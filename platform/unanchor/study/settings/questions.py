@@ -1,21 +1,52 @@
 """The comprehension quiz and the closing questionnaire."""
 
-from typing import Annotated, Literal, Self
+from functools import cached_property
+from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from unanchor.responses.choice import NumberedChoice
+from unanchor.responses.fields import FormField
+from unanchor.responses.registry import QUESTION_KINDS
+from unanchor.study.settings.response import AnswerKeys
 from unanchor.study.settings.section import Section, Text
-
-MAX_TEXT_ANSWER = 2000
+from unanchor.tables.column import Column
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]
 
 
-def _check_options(options: list[str], answer: str | None) -> None:
-    if len(options) < 2 or len(set(options)) < len(options):
-        raise ValueError("options needs two or more different entries")
-    if answer is not None and answer not in options:
+def _check_answer(answer: str, options: list[str]) -> None:
+    if answer not in NumberedChoice(options).options:
         raise ValueError(f'answer "{answer}" is not one of the options')
+
+
+class Question(AnswerKeys):
+    name: Name
+    text: Text
+    required: bool = True
+    answer: Text | None = None
+
+    @cached_property
+    def field(self) -> FormField:
+        kind = self._build(QUESTION_KINDS, "a question")
+        return FormField(f"q_{self.name}", kind, self.text, self.required)
+
+    @property
+    def column(self) -> Column:
+        column = self.field.kind.describe(self.field.name, self.text)
+        right = f" The right answer is {self.answer}." if self.answer else ""
+        return column._replace(meaning=column.meaning + right)
+
+    @model_validator(mode="after")
+    def _is_answerable(self) -> Self:
+        assert self.field
+        if self.kind == "attention":
+            if self.answer is None:
+                raise ValueError("an attention check needs an answer")
+            _check_answer(self.answer, self.options)
+        elif self.answer is not None:
+            raise ValueError(f'a question of kind "{self.kind}" takes no answer')
+        return self
 
 
 class QuizQuestion(Section):
@@ -25,7 +56,7 @@ class QuizQuestion(Section):
 
     @model_validator(mode="after")
     def _is_answerable(self) -> Self:
-        _check_options(self.options, self.answer)
+        _check_answer(self.answer, self.options)
         return self
 
 
@@ -33,45 +64,10 @@ class QuizSettings(Section):
     attempts: int = Field(default=2, ge=1, le=20)
     questions: list[QuizQuestion] = Field(default=[], max_length=30)
 
-
-class Question(Section):
-    name: Name
-    kind: Literal["choice", "scale", "number", "text", "attention"]
-    text: Text
-    required: bool = True
-    options: list[Text] = []
-    answer: Text | None = None
-    points: int = Field(default=5, ge=2, le=11)
-    low_label: Text | None = None
-    high_label: Text | None = None
-    minimum: float | None = None
-    maximum: float | None = None
-
-    @model_validator(mode="after")
-    def _is_answerable(self) -> Self:
-        own_keys = {
-            "choice": {"options"},
-            "attention": {"options", "answer"},
-            "scale": {"points", "low_label", "high_label"},
-            "number": {"minimum", "maximum"},
-            "text": set(),
-        }[self.kind]
-        given = self.model_dump(exclude_defaults=True).keys()
-        if stray := given - own_keys - {"name", "kind", "text", "required"}:
-            raise ValueError(
-                f'a question of kind "{self.kind}" takes no {", ".join(sorted(stray))}'
-            )
-        if self.kind == "attention" and self.answer is None:
-            raise ValueError("an attention check needs an answer")
-        if "options" in own_keys:
-            _check_options(self.options, self.answer)
-        if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
-            raise ValueError("minimum is above maximum")
-        return self
-
-    @property
-    def choices(self) -> list[str]:
-        """What can be ticked; empty for a question that is typed in."""
-        if self.kind == "scale":
-            return [str(point) for point in range(1, self.points + 1)]
-        return self.options
+    @cached_property
+    def asked(self) -> list[Question]:
+        """A quiz question is asked and marked just as an attention check is."""
+        return [
+            Question(name=f"q{number}", kind="attention", **question.model_dump())
+            for number, question in enumerate(self.questions, start=1)
+        ]

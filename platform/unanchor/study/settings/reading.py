@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
 from unanchor.study.settings import StudySettings
+from unanchor.study.settings.conditions import Condition
 from unanchor.study.wording import wording_problems
 from unanchor.tables.text import read_text
 
@@ -64,6 +65,8 @@ def _lower_keys(value: Any, path: Path) -> Any:
 def _without(document: dict[str, Any], locations: list[Location]) -> StudySettings | None:
     for key, *inner in locations:
         section = document.get(str(key))
+        if len(inner) > 1 and key == "condition" and isinstance(section, dict):
+            section = section.get(inner.pop(0))
         if inner and isinstance(section, dict):
             section.pop(inner[0], None)
         else:
@@ -83,7 +86,7 @@ def _describe(path: Path, error: ErrorDetails) -> str:
         cause = "this key is required."
     elif error["type"] == "value_error":
         cause = f"{error['msg'].removeprefix('Value error, ').rstrip('.')}."
-    elif error["type"] == "model_type":
+    elif error["type"] in ("model_type", "dict_type"):
         cause = "should be a table of keys, under a [heading]."
     else:
         cause = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r:.60}."
@@ -93,12 +96,14 @@ def _describe(path: Path, error: ErrorDetails) -> str:
 def _offer_key(location: Location) -> str:
     *tables, typed = (part for part in location if isinstance(part, str))
     model: type[BaseModel] = StudySettings
-    for table in tables:
+    for table in tables[:1] if tables[:1] == ["condition"] else tables:  # then comes its name
         annotation: Any = model.model_fields[table].annotation
-        model = next(iter(get_args(annotation)), annotation)
+        model = (annotation, *get_args(annotation))[-1]
     if tables and typed in StudySettings.model_fields:
         return "It belongs at the top of the file, above the first [heading]."
     for table, field in StudySettings.model_fields.items():
         if typed in getattr(field.annotation, "model_fields", ()):
             return f"It belongs under [{table}]."
+    if typed in Condition.model_fields:
+        return "It belongs under [condition.NAME]."
     return suggestion(typed, model.model_fields)

@@ -13,5 +13,5 @@ TASK_TYPE = TaskType(
     design_problems=design_problems,
     model_files=model_files,
     fit_to_pilot=train_weights,
-    export=EXPORT,
+    export=lambda designs: EXPORT,
 )

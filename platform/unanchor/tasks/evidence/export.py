@@ -3,6 +3,7 @@
 import json
 from typing import TYPE_CHECKING
 
+from unanchor.store.schema import ANSWERING
 from unanchor.tables.column import Column
 from unanchor.tasks.interface import Export, ExtraTable
 
@@ -26,7 +27,8 @@ _DECISION = ["participant_id", "position"]
 def _annotate(steps: "pd.DataFrame") -> "pd.DataFrame":
     """Number the steps by the decision that they lead up to, and list what was read for it."""
     is_read = steps["kind"] == "read"
-    steps = steps.assign(position=(~is_read).groupby(steps["participant_id"]).cumsum() + is_read)
+    decided = steps["kind"].isin(ANSWERING).groupby(steps["participant_id"]).cumsum()
+    steps = steps.assign(position=decided + is_read)
     # A product may have the same name as a review.
     steps.loc[steps["kind"] == "decide", ["truth", "score"]] = float("nan")
     read = steps[is_read].groupby(_DECISION)["item"]

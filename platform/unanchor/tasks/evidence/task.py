@@ -23,6 +23,7 @@ from unanchor.tasks.interface import Done, Screen, Step
 class ReadingOrder(NamedTuple):
     description: str
     needs_scores: bool = False
+    answers: frozenset[str] = frozenset({"decision"})
 
 
 _ORDERS = {
@@ -47,9 +48,21 @@ def _reviews_by_product(items: Sequence[Item]) -> dict[str, list[str]]:
 
 def design_problems(settings: Design, items: Sequence[Item]) -> list[str]:
     """Why this evidence study cannot run on these items, by key."""
-    problems = []
-    if settings.items.positive_share is not None:
-        problems.append("items.positive_share: does not apply to an evidence study. Remove it.")
+    is_set = {
+        "items.positive_share": settings.items.positive_share is not None,
+        "practice.items": settings.practice.items,
+        "gold.items": settings.gold.items,
+        **{
+            f"condition.{name}.{key}": getattr(condition, key)
+            for name, condition in settings.condition.items()
+            for key in ("feedback", "break_every")
+        },
+    }
+    problems = [
+        f"{key}: does not apply to an evidence study. Remove it." for key in is_set if is_set[key]
+    ]
+    if settings.response.answer_kind.column != "decision":
+        problems.append('response.kind: an evidence study asks for yes or no, so use "binary".')
     if settings.items.group is None:
         return [*problems, "items.group: name the column that says which product a review is of."]
 
@@ -66,7 +79,8 @@ def design_problems(settings: Design, items: Sequence[Item]) -> list[str]:
             f"evidence.shown: is {shown}, but {len(short)} of the products in {file} have fewer "
             f'reviews; "{short[0]}" has {len(reviews[short[0]])}.'
         )
-    sizes = [len(ids) if CONTROL in settings.conditions else shown for ids in reviews.values()]
+    shows_all = CONTROL in settings.orderings.values()
+    sizes = [len(ids) if shows_all else shown for ids in reviews.values()]
     if (most := sum(sorted(sizes)[-longest:])) > MAX_LIST_LENGTH:
         problems.append(
             f"items_per_participant: someone could have to read {most:,} reviews, and the limit "
@@ -82,6 +96,7 @@ class EvidenceTask:
         settings, items, models = snapshot.settings, snapshot.items, snapshot.models
         self._items = snapshot.items_by_id
         self._names_product = settings.items.group in settings.items.show
+        self._orders = settings.orderings
         self._lengths = settings.items_per_participant
         self._shown = settings.evidence.shown
         self._reviews = _reviews_by_product(items)
@@ -103,18 +118,20 @@ class EvidenceTask:
     def next_step(
         self, condition: str, listed: Sequence[str], done: Sequence[Done], seed: int
     ) -> Step:
-        decided = [number for number, step in enumerate(done, 1) if step.decision is not None]
-        product, version = listed[len(decided)], self._versions[condition]
+        decided = [number for number, step in enumerate(done, 1) if step.answer is not None]
+        product, version = listed[len(decided)], self._versions[self._orders[condition]]
         read = {step.item for step in done[max(decided, default=0) :]}
         if len(read) == self._count_reads(condition, product):
             return Step("decide", product, 1.0, version)
-        if condition == SELECTED:
+        if self._orders[condition] == SELECTED:
             return Step("read", self.selection(product)[len(read)], 1.0, version)
         unread = [review for review in self._reviews[product] if review not in read]
         drawn = step_rng(seed, len(done) + 1).integers(len(unread))
         return Step("read", unread[drawn], 1 / len(unread), version)
 
-    def screen(self, step: Step) -> Screen:
+    def screen(
+        self, condition: str, listed: Sequence[str], done: Sequence[Done], step: Step
+    ) -> Screen:
         if step.kind == "read":
             return Screen("evidence", self._items[step.item])
         return Screen("evidence", None, {"product": step.item if self._names_product else ""})
@@ -132,4 +149,4 @@ class EvidenceTask:
         return self._selections[product]
 
     def _count_reads(self, condition: str, product: str) -> int:
-        return len(self._reviews[product]) if condition == CONTROL else self._shown
+        return len(self._reviews[product]) if self._orders[condition] == CONTROL else self._shown

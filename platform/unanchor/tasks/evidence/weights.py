@@ -50,7 +50,7 @@ def model_files(folder: StudyFolder) -> ModelFiles:
         origin, reader = "pilot", _read_fitted(path, settings.shown)
     else:
         origin, reader = "assumed", Reader.anchoring(settings.shown, ASSUMED_DECAY)
-        if SELECTED in folder.settings.conditions:
+        if SELECTED in folder.settings.orderings.values():
             found.notes.append(
                 f'"{SELECTED}" assumes that each review counts {ASSUMED_DECAY} times as much as '
                 "the one before. Fit your readers' weights with `unanchor train --pilot`."

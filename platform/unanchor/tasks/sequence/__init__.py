@@ -2,8 +2,10 @@
 
 from unanchor.ordering.registry import ordering_type
 from unanchor.tasks.interface import TaskType
+from unanchor.tasks.sequence.checks import design_problems
+from unanchor.tasks.sequence.export import export
 from unanchor.tasks.sequence.models import model_files
-from unanchor.tasks.sequence.task import SequenceTask, design_problems
+from unanchor.tasks.sequence.task import SequenceTask
 
 TASK_TYPE = TaskType(
     make=lambda study: SequenceTask(study.settings, study.items, study.scores, study.models),
@@ -12,4 +14,5 @@ TASK_TYPE = TaskType(
     design_problems=design_problems,
     model_files=model_files,
     uses_orderings=True,
+    export=export,
 )

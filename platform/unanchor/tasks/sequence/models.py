@@ -7,13 +7,14 @@ from unanchor.study.folder import StudyFolder
 
 def model_files(folder: StudyFolder) -> registry.ModelFiles:
     root, settings = folder.path, folder.settings
+    names = list(dict.fromkeys(settings.orderings.values()))
     problems = [
         f"conditions: {cause}"
-        for name in settings.conditions
+        for name in names
         for cause in registry.condition_problems(name, root)
     ]
     if not problems:
-        models = registry.model_files(settings.conditions, root)
+        models = registry.model_files(names, root)
         problems = settings.training.problems(models.details)
     if problems:
         raise UnanchorError(*map(folder.in_settings, problems))

@@ -1,4 +1,4 @@
-"""Drawing a list of items, and showing them in an ordering's order."""
+"""Showing a list in an ordering's order, after any practice, with any feedback and breaks."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,34 +6,26 @@ import numpy as np
 
 from unanchor.ordering.interface import History, step_rng
 from unanchor.ordering.registry import build_ordering
+from unanchor.store.schema import StepKind
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
 from unanchor.tasks.interface import Done, Screen, Step
+from unanchor.tasks.sequence.lists import Lists
+
+_FROM_THE_LIST = ("judge", "gold")
 
 
-def count_positive(length: int, share: float) -> int:
-    return int(length * share + 0.5)
+def _judged(done: Sequence[Done]) -> list[Done]:
+    return [step for step in done if step.kind in _FROM_THE_LIST]
 
 
-def design_problems(settings: Design, items: Sequence[Item]) -> list[str]:
-    """Why lists cannot be drawn from these items, by key."""
-    longest, share = settings.items_per_participant[1], settings.items.positive_share
-    file = settings.items.file
-    if longest > len(items):
-        return [f"items_per_participant: asks for {longest} items, but {file} has {len(items)}."]
-    if share is None:
-        return []
-    if all(item.truth is None for item in items):
-        return ["items.positive_share: needs items.truth, to know which items are positive."]
-    positive = count_positive(longest, share)
-    problems = []
-    for kind, truth, needed in (("positive", 1, positive), ("negative", 0, longest - positive)):
-        if (held := sum(item.truth == truth for item in items)) < needed:
-            problems.append(
-                f"items.positive_share: a list of {longest} needs {needed} {kind} items, "
-                f"but {file} has {held}."
-            )
-    return problems
+def _count_practice(done: Sequence[Done]) -> int:
+    return sum(step.kind == "practice" for step in done)
+
+
+def _set_step(kind: StepKind, item: str) -> Step:
+    """A step that no ordering chooses."""
+    return Step(kind, item, 1.0, kind)
 
 
 class SequenceTask:
@@ -44,43 +36,76 @@ class SequenceTask:
         scores: Mapping[str, float],
         models: Mapping[str, bytes],
     ) -> None:
-        self._lengths = settings.items_per_participant
-        self._share = settings.items.positive_share
+        self._settings = settings
         self._items = {item.id: item for item in items}
-        self._ids = list(self._items)
-        self._negative, self._positive = (
-            np.flatnonzero([item.truth == truth for item in items]) for truth in (0, 1)
-        )
+        self._lists = Lists(settings, items)
+        self._practice = settings.practice.items
+        self._gold = frozenset(settings.gold.items)
         self._scores = scores
-        self._orderings = {name: build_ordering(name, models) for name in settings.conditions}
+        built = {name: build_ordering(name, models) for name in {*settings.orderings.values()}}
+        self._orderings = {condition: built[name] for condition, name in settings.orderings.items()}
 
     def draw_list(self, rng: np.random.Generator) -> list[str]:
-        length = int(rng.integers(*self._lengths, endpoint=True))
-        if self._share is None:
-            rows = list(rng.choice(len(self._ids), length, replace=False))
-        else:
-            positive = count_positive(length, self._share)
-            rows = [
-                *rng.choice(self._positive, positive, replace=False),
-                *rng.choice(self._negative, length - positive, replace=False),
-            ]
-        return [self._ids[row] for row in sorted(rows)]
+        return self._lists.draw(rng)
 
     def count_steps(self, condition: str, listed: Sequence[str]) -> int:
-        return len(listed)
+        own = self._settings.condition_named(condition)
+        breaks = (len(listed) - 1) // own.break_every if own.break_every else 0
+        return 2 * len(self._practice) + len(listed) * (1 + own.feedback) + breaks
 
     def next_step(
         self, condition: str, listed: Sequence[str], done: Sequence[Done], seed: int
     ) -> Step:
+        own, judged = self._settings.condition_named(condition), _judged(done)
+        last = done[-1].kind if done else None
+        if last == "practice" or (own.feedback and last in _FROM_THE_LIST):
+            return _set_step("feedback", done[-1].item)
+        if not judged:
+            if (practised := _count_practice(done)) < len(self._practice):
+                return _set_step("practice", self._practice[practised])
+        elif own.break_every and len(judged) % own.break_every == 0 and last != "break":
+            return _set_step("break", "")
+        if listed[len(judged)] in self._gold:
+            return _set_step("gold", listed[len(judged)])
+        return self._choose(condition, listed, judged, seed)
+
+    def _choose(
+        self, condition: str, listed: Sequence[str], judged: Sequence[Done], seed: int
+    ) -> Step:
         scores, ordering = self._scores, self._orderings[condition]
-        shown = {step.item for step in done}
-        remaining = [item for item in listed if item not in shown]
+        passed_over = self._gold.union(step.item for step in judged)
+        remaining = [item for item in listed if item not in passed_over]
         choice = ordering.choose(
-            History([scores[step.item] for step in done], [step.decision or 0 for step in done]),
+            self._history(judged),
             [scores[item] for item in remaining],
-            step_rng(seed, len(done) + 1),
+            step_rng(seed, len(judged) + 1),
         )
         return Step("judge", remaining[choice.item], float(choice.probability), ordering.version)
 
-    def screen(self, step: Step) -> Screen:
-        return Screen("task", self._items[step.item])
+    def _history(self, judged: Sequence[Done]) -> History:
+        """Where ratings become yes and no. Labels become 0, for orderings that ignore answers."""
+        as_decision = self._settings.response.as_decision
+        return History(
+            [self._scores[step.item] for step in judged],
+            [0 if step.answer is None else as_decision(step.answer) or 0 for step in judged],
+        )
+
+    def screen(
+        self, condition: str, listed: Sequence[str], done: Sequence[Done], step: Step
+    ) -> Screen:
+        is_feedback = step.kind == "feedback"
+        if is_practice := (done[-1] if is_feedback else step).kind == "practice":
+            answered, total = _count_practice(done), len(self._practice)
+        else:
+            answered, total = len(_judged(done)), len(listed)
+        values = {
+            "is_practice": is_practice,
+            "number": answered + (step.kind not in ("feedback", "break")),
+            "answered": answered,
+            "total": total,
+        }
+        if step.kind == "break":
+            return Screen("break", None, values)
+        if is_feedback:
+            return Screen("feedback", self._items[step.item], values | {"given": done[-1].answer})
+        return Screen("task", self._items[step.item], values)

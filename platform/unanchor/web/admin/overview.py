@@ -8,6 +8,7 @@ from unanchor.recruitment.arrivals import trial_query
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, hourly_rate
 from unanchor.store.overview import read_overview
 from unanchor.store.roster import list_people
+from unanchor.study.description import describe_answer, describe_condition, describe_set_aside
 from unanchor.tasks.registry import task_type
 from unanchor.web.admin.context import current_dashboard
 from unanchor.web.admin.recruitment import accounts_of
@@ -51,4 +52,13 @@ def try_out() -> str:
     snapshot = dashboard.snapshot
     queries = {name: trial_query(dashboard.study, name) for name in snapshot.settings.conditions}
     task = task_type(snapshot.settings.task)
-    return dashboard.render("try", queries=queries, snapshot=snapshot, task=task)
+    design = snapshot.settings
+    return dashboard.render(
+        "try",
+        queries=queries,
+        snapshot=snapshot,
+        task=task,
+        differences={name: describe_condition(design, name) for name in design.conditions},
+        answer=describe_answer(design),
+        set_aside=describe_set_aside(design),
+    )

@@ -8,11 +8,10 @@ from unanchor.oversight.quality import Quality, assess
 from unanchor.recruitment.campaign import service_of
 from unanchor.store import exclusion, roster
 from unanchor.store.ledger import read_payments
-from unanchor.study.forms import quiz_questions
 from unanchor.study.settings.quality import FLAGS
 from unanchor.web.admin.context import ACTOR, Dashboard, current_dashboard, given, page_number
 from unanchor.web.admin.recruitment import accounts_of
-from unanchor.web.admin.sequence_chart import sequence_tiles
+from unanchor.web.admin.sequence_chart import legend, sequence_tiles
 
 blueprint = Blueprint("participants", __name__)
 
@@ -77,7 +76,7 @@ def detail() -> str:
         replies = [] if who.retracted else roster.replies_of(connection, who.id)
         payments = read_payments(connection, who.mode, who.worker_hash)
     asked = {
-        "quiz": quiz_questions(snapshot.settings.quiz),
+        "quiz": snapshot.settings.quiz.asked,
         "questionnaire": snapshot.settings.questionnaire,
     }
     return dashboard.render(
@@ -85,6 +84,8 @@ def detail() -> str:
         who=who,
         quality=quality,
         tiles=sequence_tiles(snapshot, steps),
+        legend=legend(snapshot),
+        response=snapshot.settings.response,
         words=snapshot.wording,
         replies=[
             (question, reply)

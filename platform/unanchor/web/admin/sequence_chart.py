@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from unanchor.oversight.quality import seconds_to_read
+from unanchor.responses.answer import value_of
+from unanchor.responses.kind import Value
 from unanchor.store.roster import Record
 from unanchor.study.snapshot import Snapshot
 
@@ -11,38 +13,66 @@ from unanchor.study.snapshot import Snapshot
 _FULL_BAR = 2.5
 
 
+class Mark(NamedTuple):
+    """An answer or a truth."""
+
+    label: str
+    symbol: str
+    """Short enough for a tile."""
+    shade: str
+    """A CSS class."""
+
+
 class Tile(NamedTuple):
     step: Record
     text: str
-    truth: int | None
+    answer: Mark | None
+    truth: Mark | None
+    is_wrong: bool
     score: float | None
     seconds: float | None
     is_fast: bool
     bar: int = 0
     """Percent."""
 
-    @property
-    def is_wrong(self) -> bool:
-        return {self.truth, self.step.decision} == {0, 1}
+
+def mark(snapshot: Snapshot, value: Value | None) -> Mark | None:
+    if value is None:
+        return None
+    response = snapshot.settings.response
+    shade = {1: "yes", 0: "no", None: "label"}[response.as_decision(value)]
+    kind = response.answer_kind
+    return Mark(kind.label(value, snapshot.wording), kind.symbol(value), shade)
+
+
+def legend(snapshot: Snapshot) -> list[Mark]:
+    """The symbols that do not explain themselves."""
+    kind = snapshot.settings.response.answer_kind
+    marks = (mark(snapshot, kind.parse(option.sent)) for option in kind.choices(snapshot.wording))
+    return [each for each in marks if each and each.symbol != each.label]
 
 
 def _tile(snapshot: Snapshot, step: Record) -> Tile:
     seconds = None if step.answered_at is None else max(0, step.answered_at - step.shown_at)
+    value = value_of(step)
     if step.kind == "decide":
-        return Tile(step, "", None, None, seconds, False)
-    item = snapshot.items_by_id[step.item]
+        return Tile(step, "", mark(snapshot, value), None, False, None, seconds, False)
+    item, design = snapshot.items_by_id[step.item], snapshot.settings
+    truth = None if step.kind == "read" else item.truth
     return Tile(
         step,
         " · ".join(filter(None, item.fields.values())) or item.image or "",
-        item.truth if step.kind == "judge" else None,
+        mark(snapshot, value),
+        mark(snapshot, truth),
+        design.is_right(value, truth) is False,
         snapshot.scores[item.id],
         seconds,
-        seconds is not None and seconds < seconds_to_read(item, snapshot.settings.quality),
+        seconds is not None and seconds < seconds_to_read(item, design.quality),
     )
 
 
 def sequence_tiles(snapshot: Snapshot, steps: Sequence[Record]) -> list[Tile]:
-    tiles = [_tile(snapshot, step) for step in steps]
+    tiles = [_tile(snapshot, step) for step in steps if step.kind not in ("feedback", "break")]
     times = sorted(tile.seconds for tile in tiles if tile.seconds)
     full = max(
         snapshot.settings.quality.fast_seconds, _FULL_BAR * times[len(times) // 2] if times else 0

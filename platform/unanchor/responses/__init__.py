@@ -1,0 +1,1 @@
+"""Kinds of answer, shared by items, the quiz and the questionnaire."""

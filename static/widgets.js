@@ -1,0 +1,47 @@
+// Keeps a slider's handle and its box in step. Only the box is sent, so it is the answer.
+"use strict";
+
+{
+  const HANDLE_WIDTH = 28;
+  const partsOf = (slider) => [slider.querySelector("[type=range]"), slider.querySelector(".number")];
+
+  const showHandle = (slider) => {
+    const [range, box] = partsOf(slider);
+    const number = box.value.trim() ? Number(box.value.replace(",", ".")) : NaN;
+    const isSet = number >= Number(range.min) && number <= Number(range.max);
+    if (isSet) range.value = number;
+    range.classList.toggle("is-set", isSet);
+    range.ariaValueText = isSet ? null : range.dataset.blank;
+  };
+
+  const fillBox = (slider) => {
+    const [range, box] = partsOf(slider);
+    box.value = range.value;
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+
+  document.addEventListener("input", ({ target }) => {
+    const slider = target.closest(".slider");
+    if (slider) (target.type === "range" ? fillBox : showHandle)(slider);
+  });
+
+  // A tap changes nothing if it hits the hidden handle, or anywhere on the line in Safari.
+  document.addEventListener("click", (event) => {
+    const range = event.target;
+    if (!range.matches(".slider [type=range]") || event.defaultPrevented || !event.detail) return;
+    const { left, right, width } = range.getBoundingClientRect();
+    const isMirrored = getComputedStyle(range).direction === "rtl";
+    const along = (isMirrored ? right - event.clientX : event.clientX - left) - HANDLE_WIDTH / 2;
+    const span = range.max - range.min;
+    const tapped = Number(range.min) + (span * along) / (width - HANDLE_WIDTH);
+    const isOnHandle = (Math.abs(tapped - range.value) / span) * width < HANDLE_WIDTH;
+    if (isOnHandle && range.classList.contains("is-set")) return;
+    range.value = tapped;
+    fillBox(range.closest(".slider"));
+  });
+
+  // A page that asks for a mistake to be mended comes with its boxes filled.
+  const showHandles = () => document.querySelectorAll(".slider").forEach(showHandle);
+  document.addEventListener("step", showHandles);
+  showHandles();
+}
