@@ -19,6 +19,7 @@ COMMANDS = {
         "train": "Fit the scorer, and the orderings to a pilot log.",
         "simulate": "Run the conditions on simulated raters.",
         "power": "Estimate how many participants are needed, and the cost.",
+        "preregister": "Write the design and the analysis plan as a document.",
     },
     "Run it": {
         "serve": "Serve a study to participants, with its dashboard.",
@@ -56,7 +57,7 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, section in COMMANDS.items():
             with formatter.section(heading):
-                formatter.write_dl([(name.ljust(8), text) for name, text in section.items()])
+                formatter.write_dl([(name.ljust(11), text) for name, text in section.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

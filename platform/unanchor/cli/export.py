@@ -29,6 +29,11 @@ from unanchor.cli import console
     help="Real participants, your own trial runs, or a sandbox rehearsal.",
 )
 @click.option("--with-ids", is_flag=True, help="Add worker ids, submission ids and codes.")
+@click.option(
+    "--bundle",
+    is_flag=True,
+    help="For publishing: add materials, weights, lag columns and scripts, and drop typed text.",
+)
 @click.option("--overwrite", is_flag=True, help="Replace an earlier export in FOLDER.")
 def command(folder: Path, out: Path, **options: Any) -> None:
     """Write the decisions and participants as tables, with a codebook and a manifest.

@@ -25,9 +25,9 @@ def make_report(path: Path, mode: str) -> IO[bytes]:
     return _run("report", str(path), mode)
 
 
-def make_export(path: Path, mode: str, format: str, *, with_ids: bool) -> IO[bytes]:
+def make_export(path: Path, mode: str, format: str, *, with_ids: bool, bundle: bool) -> IO[bytes]:
     """A zip of what `unanchor export` writes."""
-    return _run("export", str(path), mode, format, "ids" if with_ids else "")
+    return _run("export", str(path), mode, format, "ids" * with_ids, "bundle" * bundle)
 
 
 def _run(*arguments: str) -> IO[bytes]:
@@ -63,16 +63,18 @@ def _write_report(path: str, mode: Any) -> None:
     sys.stdout.buffer.write(render_report(analyze_study(Path(path), mode)).encode())
 
 
-def _write_export(path: str, mode: Any, format: Any, ids: str) -> None:
+def _write_export(path: str, mode: Any, format: Any, ids: str, bundle: str) -> None:
     from unanchor.export.files import export_study
 
     with (
         TemporaryDirectory() as out,
         zipfile.ZipFile(sys.stdout.buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        export = export_study(Path(path), Path(out), format=format, mode=mode, with_ids=bool(ids))
+        export = export_study(
+            Path(path), Path(out), format=format, mode=mode, with_ids=bool(ids), bundle=bool(bundle)
+        )
         for file in export.files:
-            archive.write(file, file.name)
+            archive.write(file, file.relative_to(out))
 
 
 def _main(job: str, *arguments: str) -> None:

@@ -39,25 +39,56 @@ def export_study(
     format: Format = "csv",
     mode: Mode = "live",
     with_ids: bool = False,
+    bundle: bool = False,
     overwrite: bool = False,
 ) -> Export:
     """The files appear in `out` only once all of them are complete."""
+    if bundle and with_ids:
+        raise UnanchorError("A bundle is for publishing, so it never holds ids. Drop --with-ids.")
+    if bundle and format != "csv":
+        raise UnanchorError("A bundle's scripts read CSV. Drop --format.")
     with open_results(path, mode) as results:
-        tables = results.tables(with_ids=with_ids)
+        if bundle:
+            from unanchor.export.bundle import make_bundle  # scipy
+
+            tables, others = make_bundle(path, results)
+        else:
+            tables, others = results.tables(with_ids=with_ids), {}
         contents = {f"{name}.{format}": table.batches for name, table in tables.items()}
         contents[CODEBOOK] = iter([codebook((name, t.columns) for name, t in tables.items())])
-        files = [out / name for name in (*contents, MANIFEST)]
+        files = [out / name for name in (*contents, MANIFEST, *others)]
+        if bundle:
+            _refuse_strangers(out, files)
         _refuse_to_replace(path, results, files, overwrite)
         out.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".export-", dir=out) as draft:
             written = {name: _write(rows, Path(draft, name)) for name, rows in contents.items()}
+            for name, content in others.items():
+                Path(draft, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(draft, name).write_bytes(content)
+            digests = {
+                name: {"sha256": hashlib.sha256(others[name]).hexdigest()} for name in others
+            }
             notes = _notes(results, with_ids)
-            manifest = _manifest(results, with_ids) | {"notes": notes, "files": written}
+            manifest = _manifest(results, with_ids) | {"notes": notes, "files": written | digests}
             text = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
             Path(draft, MANIFEST).write_text(text, encoding="utf-8")
             for file in files:
-                Path(draft, file.name).replace(file)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                Path(draft, file.relative_to(out)).replace(file)
     return Export(files, {name: about["rows"] for name, about in written.items()}, notes)
+
+
+def _refuse_strangers(out: Path, files: list[Path]) -> None:
+    """The folder gets published whole, and a file left in it could hold ids."""
+    expected = set(files)
+    for file in out.rglob("*"):
+        is_hidden = file.relative_to(out).parts[0].startswith(".")
+        if file.is_file() and not is_hidden and file not in expected:
+            raise UnanchorError(
+                f"{file} is no part of the bundle, and would be published with it. Export to an "
+                "empty folder."
+            )
 
 
 def _refuse_to_replace(path: Path, results: Results, files: list[Path], overwrite: bool) -> None:
@@ -70,7 +101,7 @@ def _refuse_to_replace(path: Path, results: Results, files: list[Path], overwrit
             )
     if not overwrite and (there := [file.name for file in files if file.exists()]):
         raise UnanchorError(
-            f"{files[0].parent} already holds {', '.join(there)}. Export to another folder, or "
+            f"{files[0].parent} already holds {', '.join(there[:8])}. Export to another folder, or "
             "add --overwrite."
         )
 

@@ -1,12 +1,16 @@
-"""Noting that someone has seen a study's results, which a sceptical reader will ask about."""
+"""What a sceptical reader will ask: when the plan was fixed, and when results were seen."""
 
 from contextlib import suppress
 from pathlib import Path
 
+from sqlalchemy import Connection, exists, func, select
+
 from unanchor.store.database import DatabaseUnavailable
 from unanchor.store.overview import filled_places
-from unanchor.store.schema import Mode
-from unanchor.store.study_store import open_store, read_study, record_action
+from unanchor.store.schema import Mode, audit, participants, presentations
+from unanchor.store.study_store import NotStarted, open_store, read_study, record_action
+
+_PREREGISTER = "preregister"
 
 
 def record_look(path: Path, actor: str, action: str, mode: Mode, detail: str = "") -> None:
@@ -18,3 +22,23 @@ def record_look(path: Path, actor: str, action: str, mode: Mode, detail: str = "
             filled = filled_places(connection, study, mode).total()
             data += f", with {filled:,} of {study.target:,} places filled"
         record_action(connection, actor, action, "; ".join(filter(None, (data, detail))))
+
+
+def count_early_looks(connection: Connection) -> int:
+    """How often the live results were read between the first answer and the last."""
+    at = presentations.c.answered_at
+    span = select(func.min(at), func.max(at)).join_from(presentations, participants)
+    first, last = connection.execute(span.where(participants.c.mode == "live")).one()
+    early = audit.c.at.between(first, last) & audit.c.detail.startswith("live data, ")
+    return connection.execute(select(func.count()).where(early)).scalar_one()
+
+
+def record_preregistration(path: Path, document: str) -> None:
+    """The record is in the folder. This lets a report notice if that is lost."""
+    lacking = suppress(NotStarted, DatabaseUnavailable)
+    with lacking, open_store(path) as store, store.write() as connection:
+        record_action(connection, "command", _PREREGISTER, document)
+
+
+def was_preregistered(connection: Connection) -> bool:
+    return bool(connection.scalar(select(exists().where(audit.c.action == _PREREGISTER))))

@@ -76,6 +76,12 @@ def filled_places(connection: Connection, study: Study, mode: Mode) -> Counter[s
     return Counter(dict(connection.execute(settled.group_by(places.c.condition)).all()))
 
 
+def is_running(connection: Connection, study: Study, mode: Mode) -> bool:
+    """Whether real participants are still wanted."""
+    is_open = mode == "live" and study.state != "stopped"
+    return is_open and filled_places(connection, study, mode).total() < study.target
+
+
 def _without_place(connection: Connection, mode: Mode) -> Counter[str]:
     reason = case(
         (_WHO.erased_at.is_not(None), "erased"),

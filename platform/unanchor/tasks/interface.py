@@ -111,6 +111,8 @@ class TaskType:
     """What to freeze with the study. Raises `UnanchorError`."""
     uses_orderings: bool = False
     """Whether its conditions name orderings, which `train` fits and simulated raters can meet."""
+    own_outcome: str | None = None
+    """What it is judged by, in `analysis.primary.OUTCOMES`, if not by a sequence's outcomes."""
     fit_to_pilot: Callable[[StudyFolder, Snapshot, "DecisionLog"], list[str]] | None = None
     """Its own training, which saves the model files and returns lines to print."""
     export: Callable[[Sequence[Design]], Export] = lambda designs: Export()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from unanchor.analysis.account import StudyAccount
 from unanchor.analysis.log.columns import Answer, Task
 from unanchor.analysis.log.items import Items
 from unanchor.errors import UnanchorError
@@ -40,6 +41,8 @@ class DecisionLog:
     items: Items | None = None
     participants: pd.DataFrame | None = None
     """`participant`, `condition`, `finished`, `excluded`: also of people who gave no answer."""
+    study: StudyAccount | None = None
+    """Only for a log that was read from a study folder."""
 
     @cached_property
     def table(self) -> Table:

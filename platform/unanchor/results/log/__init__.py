@@ -72,7 +72,7 @@ class Results:
     def __init__(self, store: Store, connection: Connection, mode: Mode) -> None:
         self.mode = mode
         self.records = Records()
-        self._connection = connection
+        self.connection = connection
         log_rows.tolerate_damaged_text(connection)
         self.study = read_study(connection)
         versions = log_rows.fingerprints_used(connection, mode)
@@ -160,7 +160,7 @@ class Results:
         named = {"participant": "pseudonym", "list": "block", "stage": "stage", "id": "id"}
         wanted = {column.name for column in PARTICIPANTS + QUIZ + IDS}
         named |= {name: name for name in wanted & log_rows.PERSON_COLUMNS}
-        people = as_frame(log_rows.people_rows(self._connection, ids, named))
+        people = as_frame(log_rows.people_rows(self.connection, ids, named))
         people = people.astype({"id": int, "retracted": bool}).set_index("id")
         quality = [self._quality[who] for who in people.index]
         return people.assign(
@@ -174,7 +174,7 @@ class Results:
         )
 
     def _steps(self, people: pd.DataFrame) -> pd.DataFrame:
-        steps = as_frame(log_rows.step_rows(self._connection, _usable(people)))
+        steps = as_frame(log_rows.step_rows(self.connection, _usable(people)))
         steps = steps.astype({"participant_id": int})
         steps = steps.rename(columns={"version": "ordering_version"})
         about = ["participant", "condition", "list", "finished", "excluded", "mode", "fingerprint"]
@@ -193,13 +193,13 @@ class Results:
         return table.rows(self._steps(people))
 
     def _responses(self, people: pd.DataFrame) -> pd.DataFrame:
-        replies = as_frame(log_rows.reply_rows(self._connection, _usable(people)))
+        replies = as_frame(log_rows.reply_rows(self.connection, _usable(people)))
         replies = replies.astype({"participant_id": int})
         replies = replies.rename(columns={"name": "question", "value": "answer"})
         return replies.join(people["participant"], on="participant_id")
 
     def _participants(self, people: pd.DataFrame) -> pd.DataFrame:
-        counts = log_rows.count_decisions(self._connection, _usable(people))
+        counts = log_rows.count_decisions(self.connection, _usable(people))
         replies = self._responses(people)
         quiz, closing = (replies[replies["section"] == part] for part in ("quiz", "questionnaire"))
         passed = (

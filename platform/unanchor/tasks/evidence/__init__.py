@@ -12,6 +12,7 @@ TASK_TYPE = TaskType(
     order=reading_order,
     design_problems=design_problems,
     model_files=model_files,
+    own_outcome="agreement",
     fit_to_pilot=train_weights,
     export=lambda designs: EXPORT,
 )

@@ -8,7 +8,7 @@ from werkzeug.utils import secure_filename
 from unanchor.errors import UnanchorError
 from unanchor.export.downloads import FORMATS, make_export, make_report
 from unanchor.store.audit import record_look
-from unanchor.store.overview import filled_places, has_decisions
+from unanchor.store.overview import filled_places, has_decisions, is_running
 from unanchor.web.admin.context import ACTOR, Dashboard, current_dashboard, given
 
 blueprint = Blueprint("results", __name__)
@@ -25,10 +25,8 @@ def _filled(dashboard: Dashboard) -> int:
 
 
 def _is_running(dashboard: Dashboard) -> bool:
-    study = dashboard.study
-    return (
-        dashboard.mode == "live" and study.state != "stopped" and _filled(dashboard) < study.target
-    )
+    with dashboard.store.read() as connection:
+        return is_running(connection, dashboard.study, dashboard.mode)
 
 
 def _refuse_accidental_peek(dashboard: Dashboard) -> None:
@@ -71,9 +69,12 @@ def report() -> Response:
 @blueprint.post("/export")
 def export() -> Response:
     dashboard, with_ids = current_dashboard(), bool(given("with_ids"))
+    bundle = bool(given("bundle"))
     if (format := given("format")) not in FORMATS:
         abort(400, f"Choose a format from: {', '.join(FORMATS)}.")
     _refuse_accidental_peek(dashboard)
-    file = make_export(dashboard.folder, dashboard.mode, format, with_ids=with_ids)
+    file = make_export(dashboard.folder, dashboard.mode, format, with_ids=with_ids, bundle=bundle)
     record_look(dashboard.folder, ACTOR, "export", dashboard.mode, "with ids" if with_ids else "")
-    return send_file(file, "application/zip", True, _file_name(dashboard, ".zip"))
+    return send_file(
+        file, "application/zip", True, _file_name(dashboard, "-bundle" * bundle + ".zip")
+    )

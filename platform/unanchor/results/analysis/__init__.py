@@ -7,7 +7,8 @@ from unanchor.analysis.log import DecisionLog, ItemTable, LogColumns
 from unanchor.analysis.log.study import log_of_study
 from unanchor.analysis.results import Analysis, analyze
 from unanchor.errors import UnanchorError
-from unanchor.results.log import open_results
+from unanchor.results.analysis.account import account_of
+from unanchor.results.log import Results, open_results
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import NotStarted
 
@@ -26,29 +27,39 @@ def read_study_log(
 ) -> DecisionLog:
     try:
         with open_results(path, mode) as results:
-            decisions, people = results.decisions().whole(), results.participants().whole()
-            settings = results.snapshots[-1].settings
-            notes = results.records.notes
-            others = sorted({other for other, _stage in results.counts} - {mode})
+            return log_of_results(path, results, columns, items)
     except NotStarted:
         raise NoDecisions(
             f"{path} has no decisions yet. Collect some with `unanchor serve`, or make some up "
             "with `unanchor simulate`."
         ) from None
+
+
+def log_of_results(
+    path: Path, results: Results, columns: LogColumns | None = None, items: ItemTable | None = None
+) -> DecisionLog:
+    decisions, people = results.decisions().whole(), results.participants().whole()
+    settings, mode = results.snapshots[-1].settings, results.mode
     if decisions.empty:
+        others = sorted({other for other, _stage in results.counts} - {mode})
         raise NoDecisions(
             f"{path} has no decisions from {_WHOSE[mode]} yet."
             + "".join(f" For {_WHOSE[other]}, add --mode {other}." for other in others)
         )
     columns = columns or LogColumns()
     log = log_of_study(decisions, path, settings.task, columns, items)
+    study = account_of(path, results, people)
+    if study.plan and (items or columns != LogColumns()):
+        read_otherwise = "The answers were not read with the default options."
+        study = replace(study, departures=[*study.departures, read_otherwise])
     # Other columns would group the decisions in a way that the list of people does not follow.
     regrouped = columns.participant or columns.condition
     return replace(
         log,
         title=settings.title,
-        notes=notes + log.notes,
+        notes=results.records.notes + log.notes,
         participants=None if regrouped else people,
+        study=study,
     )
 
 
