@@ -25,10 +25,10 @@
     if (slider) (target.type === "range" ? fillBox : showHandle)(slider);
   });
 
-  // A tap changes nothing if it hits the hidden handle, or anywhere on the line in Safari.
-  document.addEventListener("click", (event) => {
+  // The browser ignores a press on the hidden handle, and Safari any tap on the line.
+  const moveHandleTo = (event) => {
     const range = event.target;
-    if (!range.matches(".slider [type=range]") || event.defaultPrevented || !event.detail) return;
+    if (!range.matches(".slider [type=range]")) return;
     const { left, right, width } = range.getBoundingClientRect();
     const isMirrored = getComputedStyle(range).direction === "rtl";
     const along = (isMirrored ? right - event.clientX : event.clientX - left) - HANDLE_WIDTH / 2;
@@ -38,7 +38,9 @@
     if (isOnHandle && range.classList.contains("is-set")) return;
     range.value = tapped;
     fillBox(range.closest(".slider"));
-  });
+  };
+  document.addEventListener("pointerup", (event) => event.pointerType === "mouse" || moveHandleTo(event));
+  document.addEventListener("click", (event) => event.detail && !event.defaultPrevented && moveHandleTo(event));
 
   // A page that asks for a mistake to be mended comes with its boxes filled.
   const showHandles = () => document.querySelectorAll(".slider").forEach(showHandle);

@@ -111,7 +111,7 @@ def test_conditions_differ_in_what_they_name_and_share_their_lists(site, make_st
                 "show": ["summary", "score"],
                 "feedback": True,
                 "break_every": 3,
-                "break_seconds": 0.001,
+                "break_seconds": 1e-9,
             }
         },
         response={"kind": "scale"},
@@ -120,7 +120,7 @@ def test_conditions_differ_in_what_they_name_and_share_their_lists(site, make_st
         quiz={"questions": [{"text": "Sure?", "options": ["A", "B"], "answer": "A"}]},
     )
     (folder / "warned.md").write_text("Mind the *last* item.")
-    assert "a break of 0.001 s every 3 items" in " ".join(run("check", folder).stdout.split())
+    assert "a break of 1e-09 s every 3 items" in " ".join(run("check", folder).stdout.split())
     client, walks = site(folder), {}
     for name in ("ann", "bob"):
         visitor, pages = Visitor(client, name).post(consent="yes"), []

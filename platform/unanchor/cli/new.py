@@ -7,7 +7,12 @@ from unanchor.cli.console import out
 
 @click.command("new")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@click.option("--example", help="books (the default) or products.")
+@click.option(
+    "--template",
+    "--example",
+    metavar="NAME",
+    help="books (yes or no; the default), rating, labelling, warning or products (evidence).",
+)
 @click.option(
     "--from",
     "pilot",
@@ -15,10 +20,10 @@ from unanchor.cli.console import out
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Take this study's settings, train on its decisions, and keep its participants out.",
 )
-def command(folder: Path, example: str | None, pilot: Path | None) -> None:
+def command(folder: Path, template: str | None, pilot: Path | None) -> None:
     """Write a study folder that runs as it is."""
-    if pilot and example:
-        raise click.UsageError("Give --example or --from, not both.")
+    if pilot and template:
+        raise click.UsageError("Give --template or --from, not both.")
     if pilot:
         from unanchor.export.follow_up import PILOT_LOG, start_from_pilot
 
@@ -30,6 +35,6 @@ def command(folder: Path, example: str | None, pilot: Path | None) -> None:
         from unanchor.study.folder import DEFAULT_EXAMPLE
         from unanchor.study.scaffold import write_example
 
-        write_example(folder, example or DEFAULT_EXAMPLE)
+        write_example(folder, template or DEFAULT_EXAMPLE)
         out.print(f"Wrote {folder}. Put in your own items and texts, edit study.toml, then:")
     out.print(f"  unanchor check {folder}\n  unanchor serve {folder}", style="bold")

@@ -1,4 +1,4 @@
-"""Writing a new study folder from a shipped example."""
+"""Writing a new study folder from a shipped template."""
 
 import shutil
 from pathlib import Path
@@ -15,6 +15,8 @@ keep-out.json
 pilot-decisions.csv
 .unanchor/
 """
+_BUILT_ON = {"warning": "rating"}
+"""A template gets that one's files too, where it has none of its own."""
 
 
 def make_empty_folder(path: Path) -> None:
@@ -27,8 +29,10 @@ def make_empty_folder(path: Path) -> None:
 def write_example(path: Path, example: str = DEFAULT_EXAMPLE) -> None:
     names = sorted(file.parent.name for file in EXAMPLES.glob(f"*/{SETTINGS_FILE}"))
     if example not in names:
-        raise UnanchorError(f'There is no example "{example}". {suggestion(example, names)}')
+        raise UnanchorError(f'There is no template "{example}". {suggestion(example, names)}')
     make_empty_folder(path)
-    templates = [EXAMPLES / DEFAULT_EXAMPLE / f"{name}.md" for name in TEXTS]
-    for file in (*templates, *(EXAMPLES / example).glob("[!._]*.*")):
+    files = [EXAMPLES / DEFAULT_EXAMPLE / f"{name}.md" for name in TEXTS]
+    for name in filter(None, (_BUILT_ON.get(example), example)):
+        files += (EXAMPLES / name).glob("[!._]*.*")
+    for file in files:
         shutil.copyfile(file, path / file.name)

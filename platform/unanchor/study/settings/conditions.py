@@ -1,8 +1,6 @@
 """The [condition.NAME] tables."""
 
-from typing import Self
-
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from unanchor.study.settings.section import Section, Text
 
@@ -25,8 +23,10 @@ class Condition(Section):
     break_every: int | None = Field(default=None, ge=1, strict=True)
     break_seconds: float = Field(default=_USUAL_BREAK, gt=0, le=3600)
 
-    @model_validator(mode="after")
-    def _says_when_to_break(self) -> Self:
-        if self.break_every is None and self.break_seconds != _USUAL_BREAK:
-            raise ValueError("break_seconds needs break_every, the number of items between breaks")
-        return self
+    @field_validator("break_seconds")
+    @classmethod
+    def _says_when_to_break(cls, seconds: float, info: ValidationInfo) -> float:
+        # A stored snapshot spells out every default.
+        if seconds != _USUAL_BREAK and info.data.get("break_every", 1) is None:
+            raise ValueError("needs break_every, the number of items between breaks")
+        return seconds

@@ -64,6 +64,8 @@ def _lower_keys(value: Any, path: Path) -> Any:
 
 def _without(document: dict[str, Any], locations: list[Location]) -> StudySettings | None:
     for key, *inner in locations:
+        if key == "response":  # with another kind of answer, a sound truth would seem wrong
+            return None
         section = document.get(str(key))
         if len(inner) > 1 and key == "condition" and isinstance(section, dict):
             section = section.get(inner.pop(0))

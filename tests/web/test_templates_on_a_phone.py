@@ -1,0 +1,130 @@
+from threading import Thread
+
+import pandas as pd
+import pytest
+import tomlkit
+from playwright.sync_api import expect
+from werkzeug.serving import make_server
+
+from unanchor.web.app import create_app
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+
+
+@pytest.fixture(scope="module")
+def phone(browser):
+    with browser.new_context(**PHONE) as context:
+        yield context.new_page()
+
+
+@pytest.fixture
+def address(site, cleanup):
+    """Serve a study from a thread, which starts much sooner than `served`."""
+
+    def address(folder):
+        site(folder)
+        server = make_server("127.0.0.1", 0, app := create_app(folder), threaded=True)
+        cleanup.callback(app.extensions["store"].close)
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        cleanup.callback(server.shutdown)
+        return f"http://127.0.0.1:{server.port}"
+
+    return address
+
+
+def begin(page, url, name="ann"):
+    page.goto(f"{url}/join?participant={name}")
+    send(page, "button[name=consent][value=yes]")
+    send(page)
+
+
+def send(page, button="button[name=next]"):
+    """Tap a button, and wait for the page that follows."""
+    page.evaluate("document.querySelector('main').id = 'left'")
+    page.tap(button)
+    page.wait_for_selector("main:not(#left)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def answer_item(page, turn):
+    """Returns the answer, and the confidence if one is asked for."""
+    if page.locator("button[name=answer]").count():
+        send(page, f"button[name=answer][value={'yes' if turn % 2 else 'no'}]")
+        return [turn % 2]
+    assert not page.locator(":checked").count()
+    given = []
+    for name in ("answer", "confidence"):
+        if options := page.locator(f"label:has([name={name}])").all():
+            (option := options[2 * turn % len(options)]).tap()
+            given.append(option.inner_text().strip())
+    send(page)
+    return given
+
+
+def take_part(page):
+    """Returns each item's texts, with what was answered."""
+    seen = []
+    while not page.locator("#completion-code").count():
+        if page.locator("[name=answer]").count():
+            texts = page.locator("article :is(h2, p, dd)").all_inner_texts()
+            seen.append([texts, *map(str, answer_item(page, len(seen)))])
+        else:
+            for option in page.locator("label:has([type=radio])").all()[:1]:
+                option.tap()
+            send(page)
+    return seen
+
+
+def exported(run, folder):
+    run("export", folder, "--out", out := folder.with_name("out"))
+    log, items = (pd.read_csv(out / f"{name}.csv", dtype=str) for name in ("decisions", "items"))
+    items, rows = items.set_index("item"), []
+    for _, row in log.iterrows():
+        shown = ["summary", "text"] + ["suggestion"] * (row.condition == "assisted")
+        given = row.filter(["decision", "rating", "choice", "confidence"])
+        rows.append([items.loc[row["item"]].filter(shown).tolist(), *given])
+    return rows
+
+
+@pytest.mark.parametrize("template", ["books", "rating", "labelling", "warning"])
+def test_a_template_exports_what_was_seen_and_answered(
+    phone, address, run, axe, tmp_path, template
+):
+    run("new", folder := tmp_path / "study", "--template", template)
+    settings = tomlkit.parse((folder / "study.toml").read_text())
+    settings["items_per_participant"] = 2
+    (folder / "study.toml").write_text(tomlkit.dumps(settings))
+    begin(phone, address(folder))
+    if template == "labelling":  # it has both options and a scale
+        assert axe(phone) == []
+    seen = take_part(phone)
+    assert len(seen) >= 2 and exported(run, folder) == seen
+
+
+def test_a_slider_has_no_value_until_it_is_touched(phone, browser, address, make_study, run, axe):
+    folder = make_study(response={"kind": "slider", "low_label": "Dull"}, direction="rtl")
+    begin(phone, address(folder))
+    line, box = phone.locator("[type=range]"), phone.locator("[name=answer]")
+    assert axe(phone) == []
+    assert not phone.evaluate("document.forms[0].checkValidity()")
+    expect(line).not_to_have_class("is-set")
+
+    line.tap()  # exactly where the hidden handle lies
+    expect(box).to_have_value("50")
+    send(phone)
+    expect(box).to_have_value("")
+    line.tap(position={"x": 2, "y": 20})
+    expect(line).to_have_class("is-set")
+    send(phone)
+    line.press("Home")
+    line.press("ArrowUp")
+    send(phone)
+
+    with browser.new_context(java_script_enabled=False) as context:
+        plain = context.new_page()
+        plain.goto(phone.url)
+        expect(plain.locator("[type=range]")).to_be_hidden()
+        plain.fill("[name=answer]", "12,50")
+        plain.press("[name=answer]", "Enter")
+        plain.wait_for_selector("#completion-code")
+    assert [float(rating) for _, rating in exported(run, folder)] == [50, 100, 1, 12.5]
