@@ -70,7 +70,7 @@ def simulated_pilot(crowd: Crowd, lists: Lists, rng: np.random.Generator) -> Pil
 
 def expected_accuracy(sessions: Sessions, items: Items) -> Floats:
     """The chance that each decision is right."""
-    return np.where(items.truth[sessions.item] == 1, sessions.chance, 1 - sessions.chance)
+    return np.where(items.truth[sessions.item] == 1, sessions.expected, 1 - sessions.expected)
 
 
 def invented_cases() -> list[Case]:

@@ -1,17 +1,19 @@
 """What `train`, `simulate` and `power` share: the pilot, and which raters to simulate."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from itertools import count
 from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from unanchor.cli.console import err, warn
 from unanchor.cli.log_options import LogReader
 from unanchor.errors import UnanchorError
+from unanchor.spelling import suggestion
 
 if TYPE_CHECKING:
     from unanchor.simulation.crowds import Crowd
@@ -27,6 +29,26 @@ class Between(click.FloatRange):
         if isnan(number := super().convert(value, param, ctx)):
             self.fail(f"{value} is not a number.", param, ctx)
         return number
+
+
+class Strength(NamedTuple):
+    """What the raters' order effect is multiplied by."""
+
+    overall: float
+    by_condition: dict[str, float]
+
+    def __str__(self) -> str:
+        factors = [f"{self.overall:g}"] * (self.overall != 1)
+        factors += [f"{factor:g} under {name}" for name, factor in self.by_condition.items()]
+        return f", order effect times {', and '.join(factors)}" if factors else ""
+
+
+def _read_strength(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Strength:
+    parts = (text.rpartition("=") for text in given)
+    factors = {
+        name.strip(): Between(0, 10).convert(number, param, ctx) for name, _, number in parts
+    }
+    return Strength(factors.pop("", 1.0), factors)
 
 
 pilot_option = click.option(
@@ -47,15 +69,17 @@ seed_option = click.option(
 def crowd_options(function: Callable[..., None]) -> Callable[..., None]:
     raters = click.option(
         "--raters",
-        type=click.Choice(["contrast", "repeating", "mixed", "none"]),
-        help="Reference raters with this order effect [default without a pilot: contrast].",
+        type=click.Choice(["contrast", "repeating", "mixed", "context", "drift", "none"]),
+        help="Reference raters who reverse or repeat their answers, or do either; who contrast "
+        "with the earlier items; who only drift; or who do none of these "
+        "[default without a pilot: contrast, and context for ratings].",
     )
     strength = click.option(
         "--strength",
-        type=Between(0, 10),
-        default=1.0,
-        metavar="FACTOR",
-        help="Multiply the raters' order effect by this.",
+        multiple=True,
+        callback=_read_strength,
+        metavar="[CONDITION=]FACTOR",
+        help="Multiply the raters' order effect by this, or only in that condition. Repeatable.",
     )
     return raters(pilot_option(strength(seed_option(function))))
 
@@ -100,22 +124,42 @@ def choose_crowd(
     snapshot: "Snapshot",
     raters: str | None,
     pilot: Path | None,
-    strength: float,
+    strength: Strength,
     log_reader: LogReader,
 ) -> tuple["Crowd", str]:
     """The raters that the options ask for, and words for them."""
+    from unanchor.study.settings.conditions import folded
+
+    conditions = snapshot.settings.conditions
+    factors = {folded(name): factor for name, factor in strength.by_condition.items()}
+    for name in factors.keys() - conditions:
+        advice = suggestion(name, conditions)
+        raise UnanchorError(f'--strength: the study has no condition "{name}". {advice}')
+    if pilot:
+        crowd = _fitted_crowd(snapshot, pilot, log_reader)
+        words = f"raters fitted to {pilot.resolve().name}"
+    else:
+        crowd, words = _reference_crowd(snapshot, raters, strength.overall)
+    return replace(crowd.stronger(strength.overall), factors=factors), f"{words}{strength}"
+
+
+def _reference_crowd(snapshot: "Snapshot", name: str | None, factor: float) -> tuple["Crowd", str]:
     from unanchor.simulation.reference import REFERENCE
 
-    scaled = f", order effect times {strength:g}" if strength != 1 else ""
-    if not pilot:
-        name = raters or "contrast"
-        if name != "none" and strength >= 1:
-            warn(
-                "Reference raters are anchored far more strongly than the paper's real crowd. "
-                "Plan with --pilot LOG, or with a --strength below 1."
-            )
-        return REFERENCE[name].stronger(strength), f"reference raters ({name}){scaled}"
+    column = snapshot.settings.response.answer_kind.column
+    name = name or ("context" if column == "rating" else "contrast")
+    crowd = REFERENCE[name]
+    if column == "choice" and (crowd.context_weight or crowd.drift.step):
+        raise UnanchorError(f"--raters {name}: needs answers on a scale, and labels have none.")
+    if crowd != crowd.stronger(0) and factor >= 1:
+        warn(
+            "Reference raters are anchored far more strongly than the real crowds that we know. "
+            "Plan with --pilot LOG, or with a --strength below 1."
+        )
+    return crowd, f"reference raters ({name})"
 
+
+def _fitted_crowd(snapshot: "Snapshot", pilot: Path, log_reader: LogReader) -> "Crowd":
     from unanchor.training.findings import NO_EFFECT
     from unanchor.training.held_out import compare_held_out
     from unanchor.training.rater_fit import fit_to_simulate, one_thread
@@ -126,8 +170,7 @@ def choose_crowd(
         held_out = compare_held_out(decisions, fit.form, lambda _done: None)
     if not held_out.found_effect:
         warn(f"{NO_EFFECT} The effect simulated here may be noise.")
-    crowd = fit.crowd(decisions).stronger(strength)
-    return crowd, f"raters fitted to {pilot.resolve().name}{scaled}"
+    return fit.crowd(decisions)
 
 
 def unused_path(study: "StudyFolder", stem: str, suffix: str) -> Path:

@@ -25,11 +25,12 @@ def command(folder: Path, template: str | None, pilot: Path | None) -> None:
     if pilot and template:
         raise click.UsageError("Give --template or --from, not both.")
     if pilot:
-        from unanchor.export.follow_up import PILOT_LOG, start_from_pilot
+        from unanchor.export.follow_up import start_from_pilot
+        from unanchor.study.folder import open_folder
 
         out.print(" ".join([f"Wrote {folder}.", *start_from_pilot(folder, pilot)]))
         out.print("Set `participants` and the budget in study.toml, then:")
-        if (folder / PILOT_LOG).exists():
+        if open_folder(folder).settings.training.pilot:
             out.print(f"  unanchor train {folder}", style="bold")
     else:
         from unanchor.study.folder import DEFAULT_EXAMPLE

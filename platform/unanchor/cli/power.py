@@ -9,6 +9,7 @@ import click
 from unanchor.cli.console import err, out, study_argument
 from unanchor.cli.crowd_options import (
     Between,
+    Strength,
     choose_crowd,
     crowd_options,
     open_for_simulation,
@@ -67,7 +68,7 @@ def command(
     as_json: bool,
     raters: str | None,
     pilot: Path | None,
-    strength: float,
+    strength: Strength,
     seed: int,
     log_reader: LogReader,
 ) -> None:

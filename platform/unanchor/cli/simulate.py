@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING
 import click
 
 from unanchor.cli.console import out, study_argument
-from unanchor.cli.crowd_options import choose_crowd, crowd_options, open_for_simulation, unused_path
+from unanchor.cli.crowd_options import (
+    Strength,
+    choose_crowd,
+    crowd_options,
+    open_for_simulation,
+    unused_path,
+)
 from unanchor.cli.log_options import LogReader, log_options
 from unanchor.cli.printing import print_label, print_table, refuse_to_replace
 from unanchor.cli.progress import progress_bars
@@ -43,7 +49,7 @@ def command(
     url: str | None,
     raters: str | None,
     pilot: Path | None,
-    strength: float,
+    strength: Strength,
     seed: int,
     log_reader: LogReader,
 ) -> None:
@@ -79,7 +85,7 @@ def command(
     print_label(f"Simulated data, not real people: {words}.")
     out.print(f"Wrote {len(log):,} decisions by {participants:,} participants to {log_path}")
     out.print(f"Wrote {plot_path}")
-    _print_table(table)
+    _print_table(table, are_ratings="rating" in log)
     out.print(f"\nSee what a study of this size would show: unanchor analyze {log_path}")
 
 
@@ -96,23 +102,29 @@ def _take_part(folder: Path, url: str, crowd: "Crowd", participants: int, seed: 
     out.print(f"They count towards nothing. See them: unanchor analyze {folder} --mode trial")
 
 
-def _print_table(table: "pd.DataFrame") -> None:
+def _print_table(table: "pd.DataFrame", are_ratings: bool) -> None:
     from unanchor.analysis.wording import TextTable
     from unanchor.ordering.registry import BASELINE
 
-    baseline = table["error"].get(BASELINE)
+    reference = BASELINE if BASELINE in table.index else table.index[0]
+    baseline = table["error"][reference]
+    meaning = (
+        "how far a rating moved, in points,"
+        if are_ratings
+        else "the share of decisions that changed"
+    )
     summary = TextTable(
         f"What to expect, from the same {table['raters'].iloc[0]:,} raters in every condition",
-        ["Condition", "Order-induced error", "Cut against random", "Accuracy"],
+        ["Condition", "Order-induced error", f"Cut against {reference}", "Accuracy"],
         [
             [
                 str(name),
                 f"{row['error']:.4f}",
-                f"{1 - row['error'] / baseline:.0%}" if baseline and name != BASELINE else "-",
+                f"{1 - row['error'] / baseline:.0%}" if baseline and name != reference else "-",
                 f"{row['accuracy']:.3f}" if table["accuracy"].notna().all() else "-",
             ]
             for name, row in table.iterrows()
         ],
-        "Order-induced error is the share of decisions that changed because of what went before.",
+        f"Order-induced error is {meaning} because of what went before.",
     )
     print_table(summary)

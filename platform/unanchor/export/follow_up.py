@@ -30,11 +30,13 @@ def start_from_pilot(path: Path, pilot_path: Path) -> list[str]:
     document = tomlkit.parse(read_text(pilot_path / SETTINGS_FILE))
     files, keep_out = _files_of(pilot), read_keep_out(pilot_path)
     log = launch = None
+    needs_scores = False
     with suppress(NotStarted), open_store(pilot_path) as store, store.read() as connection:
         # Someone who declined saw nothing of the task, and may take part in the next study.
         seen = {w.worker_hash for w in read_workers(connection, "live") if w.stage != "declined"}
         keep_out += [KeepOut(key=read_study(connection).id_key, hashes=seen)] * bool(seen)
         launch, log = read_launches(connection).get("live"), study_log(pilot_path)
+        needs_scores = store.snapshot().provenance["scorer"]["kind"] in ("none", "pilot")
 
     make_empty_folder(path)
     for name in files:
@@ -45,11 +47,16 @@ def start_from_pilot(path: Path, pilot_path: Path) -> list[str]:
         elif not Path(name).is_absolute():
             _repoint(document, name, Path(os.path.relpath(source, path.resolve())).as_posix())
 
+    scorer = pilot.settings.scorer
     notes = ["It has the pilot's settings, items, texts and models."]
     if log is not None and len(log):
         write_table(log, path / PILOT_LOG)
-        _set(document, "training", "pilot", PILOT_LOG)
-        notes.append(f"The pilot's {len(log):,} decisions are in {PILOT_LOG}, for `train`.")
+        notes.append(f"The pilot's {len(log):,} decisions are in {PILOT_LOG}.")
+        if "choice" not in log:
+            _set(document, "training", "pilot", PILOT_LOG)
+            if needs_scores and not (scorer.column or scorer.train or scorer.features):
+                _set(document, "scorer", "pilot", PILOT_LOG)
+                notes.append("They give the items their scores, so any ordering can be used.")
     if keep_out:
         (path / KEEP_OUT_FILE).write_bytes(KEEP_OUT_LIST.dump_json(keep_out))
         people = sum(len(earlier.hashes) for earlier in keep_out)

@@ -47,20 +47,25 @@ def draw_choices(figure: Figure | SubFigure, log: pd.DataFrame) -> None:
     figure.supxlabel("The rater's anchor: what their recent answers were", fontsize=10)
 
 
-def draw_means(axes: Axes, table: pd.DataFrame, measure: str, title: str) -> None:
-    """A measure from `summarise`, with its interval, in percent."""
-    means, margins = 100 * table[measure], 100 * table[f"{measure}_margin"]
+def draw_means(axes: Axes, table: pd.DataFrame, measure: str, title: str, unit: str) -> None:
+    """A measure from `summarise`, with its interval."""
+    scale = 100 if unit == "%" else 1
+    means, margins = scale * table[measure], scale * table[f"{measure}_margin"]
     axes.errorbar(means, table.index, xerr=margins.fillna(0), fmt="o", capsize=3)
-    axes.set(title=title, ylim=(len(table) - 0.5, -0.5))
+    axes.set(title=f"{title} ({unit})", ylim=(len(table) - 0.5, -0.5))
 
 
 def simulation_figure(log: pd.DataFrame, table: pd.DataFrame, raters: str) -> Figure:
-    figure = new_figure(max(8, 1.7 * len(table) + 1.5), 5 + 0.2 * len(table))
+    shows_choices = "decision" in log and log["score"].nunique() > 1
+    figure = new_figure(
+        max(8, 1.7 * len(table) + 1.5), 2.5 * (1 + shows_choices) + 0.2 * len(table)
+    )
     figure.suptitle(f"Simulated, not real people: {raters}", x=0.01, ha="left")
-    upper, lower = figure.subfigures(2, 1, squeeze=False).flat
-    error, accuracy = upper.subplots(1, 2, sharey=True)
-    draw_means(error, table, "error", "Order-induced error (%)")
-    draw_means(accuracy, table, "accuracy", "Accuracy (%)")
+    parts = figure.subfigures(1 + shows_choices, 1, squeeze=False)[:, 0]
+    error, accuracy = parts[0].subplots(1, 2, sharey=True)
+    draw_means(error, table, "error", "Order-induced error", "points" if "rating" in log else "%")
+    draw_means(accuracy, table, "accuracy", "Accuracy", "%")
     accuracy.set_visible(bool(table["accuracy"].notna().any()))
-    draw_choices(lower, log)
+    if shows_choices:
+        draw_choices(parts[1], log)
     return figure

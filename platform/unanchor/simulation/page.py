@@ -37,6 +37,11 @@ class Page:
         return _first(r'^<form\b[^>]* action="([^"]*)"', self._form)
 
     @property
+    def wait_seconds(self) -> float:
+        """How long the form must be left before it can be sent."""
+        return int(_first(r'^<form\b[^>]* data-wait="(\d+)"', self._form) or 0) / 1000
+
+    @property
     def controls(self) -> list[str]:
         """The names of the form's buttons and visible fields."""
         return _CONTROL.findall(self._form)

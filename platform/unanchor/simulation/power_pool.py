@@ -58,7 +58,7 @@ class Pool:
     def _luck(self) -> Floats:
         """For each sitting, sums whose true mean is 0 and that move the estimates of a study."""
         decisions = Decisions.of(self.log)
-        surprise = decisions.decision - decisions.frame["chance"].to_numpy()
+        surprise = decisions.decision - decisions.frame["expected"].to_numpy()
         along = (
             np.ones(len(surprise)),
             np.nan_to_num(2 * decisions.truth - 1),

@@ -9,7 +9,7 @@ from scipy.special import logsumexp, softmax
 from unanchor.arrays import Floats
 from unanchor.ordering.batch import draw
 from unanchor.ordering.memory import Memory
-from unanchor.simulation.crowds import Items, Raters
+from unanchor.simulation.crowds import FADING, NO_DRIFT, Crowd, Drift, Items, Raters
 
 QUALITIES = np.linspace(-1, 1, 5)
 """One to five stars. Four and five are positive."""
@@ -17,15 +17,17 @@ POSITIVE = QUALITIES > 0
 
 
 @dataclass(frozen=True)
-class InventedCrowd:
+class InventedCrowd(Crowd):
     """The defaults are the reference raters, whose spreads are those of the paper's crowd."""
 
     strengths: tuple[float, ...]
     """Each rater gets one of these, times a log-normal factor. Below 0 is contrast."""
     strength_spread: float = 0.3
-    decays: tuple[float, ...] = (0.7,)
+    decays: tuple[float, ...] = (FADING,)
     counts_streak: bool = False
     """Anchor on the run of noes just given, in place of a fading average."""
+    context_weight: float = 0.0
+    drift: Drift = NO_DRIFT
     leniency: float = -0.6
     leniency_spread: float = 1.0
     sharpness: float = 2.7
@@ -60,10 +62,14 @@ class InventedCrowd:
             return decay * memory[0] + (1 - decay) * signs, memory[1]
 
         traits = np.column_stack([leniency, sharpness, strength])
-        return Raters(traits, remember, (np.zeros(count), np.zeros(count)))
+        neutral = np.zeros(count), np.zeros(count)
+        return Raters(
+            traits, remember, neutral, self.context_weight, self.drift.standards(count, rng)
+        )
 
     def stronger(self, factor: float) -> Self:
-        return replace(self, strengths=tuple(factor * strength for strength in self.strengths))
+        strengths = tuple(factor * strength for strength in self.strengths)
+        return replace(self, strengths=strengths, context_weight=factor * self.context_weight)
 
     def _star_fits(self, signal: Floats) -> Floats:
         distance = signal[:, None] - self.sharpness * QUALITIES
@@ -76,5 +82,7 @@ REFERENCE = {
     "contrast": InventedCrowd((-2.0,)),
     "repeating": InventedCrowd((2.0,)),
     "mixed": InventedCrowd((-2.0, 2.0)),
+    "context": InventedCrowd((0.0,), context_weight=-0.3),
+    "drift": InventedCrowd((0.0,), drift=Drift.steady(1.2, 0.9)),
     "none": InventedCrowd((0.0,)),
 }

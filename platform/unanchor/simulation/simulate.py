@@ -11,6 +11,7 @@ from unanchor.analysis.models.estimate import margin
 from unanchor.errors import UnanchorError
 from unanchor.ordering.registry import build_ordering
 from unanchor.progress import Progress, quietly
+from unanchor.simulation.answering import AnswerSet
 from unanchor.simulation.crowds import Crowd, Items
 from unanchor.simulation.reference import REFERENCE
 from unanchor.simulation.sessions import run_sessions
@@ -24,13 +25,23 @@ CELLS_PER_BATCH = 20_000
 def perceived_items(snapshot: Snapshot, crowd: Crowd) -> Items:
     """What the scorer missed about an item belongs to the study, so the study's seed draws it."""
     scores = np.array([snapshot.scores[item.id] for item in snapshot.items])
-    truth = np.array([item.truth for item in snapshot.items], float)
-    return crowd.perceive(scores, truth, np.random.default_rng(snapshot.seed))
+    settings, rng = snapshot.settings, np.random.default_rng(snapshot.seed)
+    answers, truths = AnswerSet(settings.response), [item.truth for item in snapshot.items]
+    items = crowd.perceive(scores, np.array([*map(settings.is_positive, truths)], float), rng)
+    if answers.are_labels:
+        places = {label: place for place, label in enumerate(answers.values)}
+        truth = np.array([places.get(label) for label in truths], float)
+        invented = rng.integers(len(places), size=len(truth))
+        return items._replace(truth=truth, quality=np.where(np.isnan(truth), invented, truth))
+    return items._replace(truth=np.array(truths, float))
 
 
 def draw_lists(snapshot: Snapshot, count: int, rng: np.random.Generator) -> list[list[int]]:
-    rows = {item.id: row for row, item in enumerate(snapshot.items)}
-    return [[rows[item] for item in task_of(snapshot).draw_list(rng)] for _ in range(count)]
+    """As rows of the items, without the gold items, which count towards no result."""
+    gold = set(snapshot.settings.gold.items)
+    rows = {item.id: row for row, item in enumerate(snapshot.items) if item.id not in gold}
+    drawn = (task_of(snapshot).draw_list(rng) for _ in range(count))
+    return [[rows[item] for item in listed if item in rows] for listed in drawn]
 
 
 def simulate_blocks(
@@ -47,6 +58,7 @@ def simulate_blocks(
     With `same_raters`, one rater takes a list under all k conditions, as no real person could.
     """
     items, names = perceived_items(snapshot, crowd), snapshot.settings.conditions
+    answers = AnswerSet(snapshot.settings.response)
     by_length = defaultdict(list)
     for block, listed in enumerate(lists):
         by_length[len(listed)].append(block)
@@ -57,11 +69,12 @@ def simulate_blocks(
     ]
     logs = []
     for arm, name in enumerate(names):
-        ordering = build_ordering(name, snapshot.models)
+        ordering = build_ordering(snapshot.settings.orderings[name], snapshot.models)
         for number, blocks in enumerate(batches):
             rng = np.random.default_rng((seed, number, 0 if same_raters else arm, 1))
-            raters, batch = crowd.recruit(len(blocks), rng), np.array([lists[b] for b in blocks])
-            log = run_sessions(ordering, raters, items, batch, rng).log(items)
+            raters = crowd.under(name).recruit(len(blocks), rng)
+            batch = np.array([lists[block] for block in blocks])
+            log = run_sessions(ordering, raters, items, batch, rng, answers).log(items, answers)
             logs.append(log.assign(participant=blocks[log["participant"]] * len(names) + arm))
             progress("Simulating raters", len(logs) / (len(names) * len(batches)))
     whole = pd.concat(logs).sort_values("participant", kind="stable", ignore_index=True)
@@ -87,13 +100,13 @@ def simulate_study(
     blocks = ceil(participants / len(snapshot.settings.conditions))
     lists = draw_lists(snapshot, blocks, np.random.default_rng(seed))
     log = simulate_blocks(snapshot, crowd, lists, seed, same_raters=False)
-    log = log[log["participant"] < participants].drop(columns="chance")
+    log = log[log["participant"] < participants].drop(columns="expected")
     names = np.array([f"sim{n + 1:0{len(str(participants))}}" for n in range(participants)], object)
     return log.assign(
         participant=names[log["participant"]],
         condition=log["condition"].astype(str),
         item=np.array([item.id for item in snapshot.items], object)[log["item"]],
-        truth=log["truth"].astype("Int64"),
+        truth=log["truth"].convert_dtypes(),
         simulated=1,
     )
 
@@ -107,10 +120,15 @@ def expected_results(
     return simulate_blocks(snapshot, crowd, lists, seed, same_raters=True, progress=progress)
 
 
+def chance_of_right(log: pd.DataFrame) -> "pd.Series[float]":
+    """NaN where the truth is unknown, and for ratings, which are near or far rather than right."""
+    right = log["expected"].where(log["truth"].notna() & ("rating" not in log))
+    return right.where(log["truth"] != 0, 1 - right)
+
+
 def summarise(log: pd.DataFrame) -> pd.DataFrame:
     """By condition: order-induced `error` and expected `accuracy`, each with a 95% margin."""
-    right = log["truth"] * log["chance"] + (1 - log["truth"]) * (1 - log["chance"])
-    measures = pd.DataFrame({"error": log["order_error"], "accuracy": right})
+    measures = pd.DataFrame({"error": log["order_error"], "accuracy": chance_of_right(log)})
     people = measures.groupby([log["condition"], log["participant"]], observed=True).mean()
     conditions = people.groupby("condition", observed=True)
     table = conditions.mean().join((margin(1) * conditions.sem()).add_suffix("_margin"))

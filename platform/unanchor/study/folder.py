@@ -81,6 +81,7 @@ class StudyFolder:
         names = {
             settings.items.file,
             settings.scorer.train or "",
+            settings.scorer.pilot or "",
             *(name.rpartition(":")[0] for name in settings.orderings.values()),
             *(condition.instructions or "" for condition in settings.condition.values()),
             *(

@@ -92,8 +92,9 @@ class ColumnFinder:
 
     def for_scorer(self, settings: ScorerSettings, truth: str | None) -> dict[str, str]:
         """The column of ready scores, or the features, if either is named."""
-        if settings.train and not (corpus := self._root / settings.train).is_file():
-            self._add("scorer.train", f"{corpus} does not exist.")
+        for key, name in (("train", settings.train), ("pilot", settings.pilot)):
+            if name and not (self._root / name).is_file():
+                self._add(f"scorer.{key}", f"{self._root / name} does not exist.")
         key = "scorer.column" if settings.column else "scorer.features"
         found = self._find_all(key, [settings.column] if settings.column else settings.features)
         for column in found.values():

@@ -1,13 +1,15 @@
-"""Scoring a study's items from a column, a corpus, or their own labels."""
+"""Scoring a study's items from a column, a pilot, a corpus, or their own labels."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
 
+from unanchor.analysis.log import read_log
 from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError
+from unanchor.scoring.answers import log_odds_from_answers
 from unanchor.scoring.calibration import assume_scale, calibrate, can_calibrate, prior_log_odds
 from unanchor.scoring.corpus import train_on_cases, train_on_corpus
 from unanchor.scoring.crossfit import cross_fit_scores
@@ -21,6 +23,8 @@ from unanchor.tables.table import Table
 
 SEED = 0
 WEAK_AUC = 0.6
+LEAST_SEEN = 0.5
+FEW_ANSWERS = 3
 
 
 class Fit(NamedTuple):
@@ -36,12 +40,15 @@ def fit_scores(
     scorer: ScorerSettings,
     item_set: ItemSet,
     columns: dict[str, str],
+    yes_from: float | None,
 ) -> tuple[list[float], str, dict[str, Any], list[str]]:
     """Log-odds, a line about them, details for the export, and notes."""
     truth = np.array(item_set.positive, dtype=float)
     shown = list(item_set.columns.scored)
     if scorer.column:
         fit = _from_column(item_set.table, columns[scorer.column], truth)
+    elif scorer.pilot:
+        fit = _from_pilot(root, scorer.pilot, [item.id for item in item_set.items], yes_from)
     elif not columns and not shown:
         return _unscored(len(truth), "the items have no text")
     elif not scorer.train and not can_calibrate(truth):
@@ -71,7 +78,10 @@ def fit_scores(
 
 
 def _unscored(count: int, cause: str) -> tuple[list[float], str, dict[str, Any], list[str]]:
-    note = f"Every score is 0, since {cause}. Set scorer.train or scorer.column to order by score."
+    note = (
+        f"Every score is 0, since {cause}. Set scorer.train or scorer.column to order by score, "
+        "or run a pilot in random order and start from it with `unanchor new --from`."
+    )
     return [0.0] * count, "None.", {"kind": "none", "prior_log_odds": 0.0}, [note]
 
 
@@ -101,6 +111,38 @@ def _from_column(table: Table, column: str, truth: Floats) -> Fit:
     prior = prior_log_odds(truth) if can_calibrate(truth) else 0.0
     details = {"kind": "column", "column": column, "prior_log_odds": prior}
     return Fit(log_odds, f'The column "{column}"', details, notes)
+
+
+def _from_pilot(root: Path, name: str, ids: list[str], yes_from: float | None) -> Fit:
+    def refuse(*causes: str) -> NoReturn:
+        raise UnanchorError(*(key_problem(root, "scorer.pilot", cause) for cause in causes))
+
+    try:
+        log = read_log(root / name).included()
+    except UnanchorError as error:
+        refuse(*error.problems)
+    if log.answer == "choice":
+        refuse(f"{name} holds labels, which have no order and so give no score.")
+    if "item" not in log.frame:
+        refuse(f'{name} has no column "item", to say which item each answer is about.')
+    frame = log.frame.dropna(subset="item")
+    answers, counts = frame[log.answer], frame["item"].value_counts().reindex(ids, fill_value=0)
+    if (counts > 0).mean() < LEAST_SEEN:
+        refuse(f"{name} has answers about only {(counts > 0).sum():,} of the {len(ids):,} items.")
+    if answers.nunique() < 2:
+        refuse(f"every answer in {name} is the same, so they tell no item from another.")
+    if log.answer == "decision" or yes_from is None:
+        yes_from = (answers.min() + answers.max()) / 2
+    scores = log_odds_from_answers(frame["participant"], frame["item"], answers, yes_from)
+    notes = [f"{name}: {log.label}"] if log.label else []
+    if few := (counts < FEW_ANSWERS).sum():
+        notes.append(
+            f"{few:,} of the {len(ids):,} items have fewer than {FEW_ANSWERS} answers in {name}, "
+            "so their scores stay near the mean."
+        )
+    details = {"kind": "pilot", "pilot": name, "answers": len(frame), "prior_log_odds": 0.0}
+    log_odds = scores.reindex(ids, fill_value=scores.mean()).to_numpy()
+    return Fit(log_odds, f"The {len(frame):,} answers in {name}", details, notes)
 
 
 def _from_corpus(

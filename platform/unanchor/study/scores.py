@@ -31,20 +31,24 @@ def score_items(
     item_set: ItemSet,
     *,
     cache_dir: Path,
+    yes_from: float | None = None,
 ) -> Scores:
+    """`yes_from` is the lowest rating that counts as yes, for scores from a pilot's ratings."""
     finder = ColumnFinder(root, item_set.table)
     columns = finder.for_scorer(scorer_settings, item_set.columns.truth)
     if finder.problems:
         raise UnanchorError(*finder.problems)
     if not columns and items_settings.layout == "table":
         columns = item_set.columns.scored
-    corpus = _file_digest(root / scorer_settings.train) if scorer_settings.train else None
+    source = scorer_settings.train or scorer_settings.pilot
+    corpus = _file_digest(root / source) if source else None
     inputs = [
         __version__,
         corpus,
         scorer_settings.model_dump(),
         items_settings.model_dump(include={"truth", "positive_from", "group"}),
-        [item.fields for item in item_set.items],
+        [(item.id, item.fields) for item in item_set.items],
+        yes_from,
         item_set.positive,
         {name: item_set.table.frame[column].tolist() for name, column in columns.items()},
     ]
@@ -56,7 +60,7 @@ def score_items(
     from unanchor.study.score_fitting import fit_scores
 
     log_odds, summary, details, notes = fit_scores(
-        root, items_settings, scorer_settings, item_set, columns
+        root, items_settings, scorer_settings, item_set, columns, yes_from
     )
     if corpus:
         details["corpus_sha256"] = corpus

@@ -85,6 +85,7 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
             settings.scorer,
             item_set,
             cache_dir=folder.state_dir,
+            yes_from=settings.response.yes_from,
         )
         if scores.details["kind"] == "none":
             by_key += [

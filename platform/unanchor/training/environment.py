@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from unanchor.arrays import Floats, Integers
 from unanchor.ordering.batch import without
@@ -35,8 +36,8 @@ class Episodes:
     def show(self, picked: Integers) -> Floats:
         """Show each rater one item, and return their decisions."""
         model, scores = self._forecaster.rater, self.remaining[self.rows, picked]
-        chance, _ = self._raters.chances(appeal_of(model.curve, scores), np.zeros_like(scores))
-        decisions = (self._rng.random(len(scores)) < chance).astype(np.float32)
+        lean, _ = self._raters.leanings(appeal_of(model.curve, scores), np.zeros_like(scores))
+        decisions = (self._rng.random(len(scores)) < expit(lean)).astype(np.float32)
         self._raters.record(scores, decisions)
         self._belief = model.observe(self._belief, scores[:, None], decisions[:, None])
         self.remaining = without(self.remaining, picked)

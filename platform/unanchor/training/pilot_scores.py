@@ -16,14 +16,19 @@ LEAST_CORRELATION = 0.5
 
 def pilot_for(snapshot: Snapshot, log: DecisionLog) -> tuple[Pilot, list[str]]:
     """Scores come from the study's items by id, or else from the log. Also returns notes."""
-    log.require_decisions("A pilot")
-    frame = log.included().frame
+    settings, frame = snapshot.settings, log.included().frame
+    if log.answer == "rating" and settings.response.yes_from is not None:
+        frame = frame.assign(decision=frame["rating"].map(settings.response.as_decision))
+        if "truth" in frame:
+            frame["truth"] = frame["truth"].map(settings.is_positive, na_action="ignore")
+    else:
+        log.require_decisions("A pilot")
     notes = [f"{log.title}: {log.label}"] if log.label else []
     if log.has_exclusions:
         notes.append(f"{log.title}: excluded participants are left out.")
     own = frame.reindex(columns=["score", "truth"]).astype(float)
     known = pd.DataFrame(
-        [(snapshot.scores[item.id], item.truth) for item in snapshot.items],
+        [(snapshot.scores[item.id], settings.is_positive(item.truth)) for item in snapshot.items],
         index=[item.id for item in snapshot.items],
         columns=own.columns,
         dtype=float,

@@ -27,6 +27,8 @@ class ItemsSettings(Section):
 class ScorerSettings(Section):
     train: Text | None = None
     column: Text | None = None
+    pilot: Text | None = None
+    """A log whose answers about these items give their scores."""
     features: list[Text] | None = Field(default=None, min_length=1)
     truth: Text | None = None
     positive_from: float | None = None
@@ -35,6 +37,8 @@ class ScorerSettings(Section):
     def _one_source(self) -> Self:
         if self.column and (self.train or self.features):
             raise ValueError("column gives ready scores, so leave out train and features")
+        if self.pilot and (self.column or self.train or self.features):
+            raise ValueError("pilot gives the scores, so leave out column, train and features")
         if not self.train and (self.truth or self.positive_from is not None):
             raise ValueError("truth and positive_from describe the train file, which is not set")
         return self
