@@ -50,7 +50,7 @@ def run_sessions(
     answers: AnswerSet = YES_NO,
 ) -> Sessions:
     """`lists` has a row of item numbers for each rater, in the item file's order."""
-    count, length = lists.shape
+    count, length = map(int, lists.shape)
     rows, answering = np.arange(count), start_answering(raters, items, answers)
     shown, given = np.empty((2, count, length), lists.dtype)
     done = Sessions(shown, np.empty(lists.shape), given, *np.empty((3, count, length)))

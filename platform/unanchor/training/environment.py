@@ -37,7 +37,7 @@ class Episodes:
         """Show each rater one item, and return their decisions."""
         model, scores = self._forecaster.rater, self.remaining[self.rows, picked]
         lean, _ = self._raters.leanings(appeal_of(model.curve, scores), np.zeros_like(scores))
-        decisions = (self._rng.random(len(scores)) < expit(lean)).astype(np.float32)
+        decisions: Floats = (self._rng.random(len(scores)) < expit(lean)).astype(np.float32)
         self._raters.record(scores, decisions)
         self._belief = model.observe(self._belief, scores[:, None], decisions[:, None])
         self.remaining = without(self.remaining, picked)
