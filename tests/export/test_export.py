@@ -10,6 +10,7 @@ from sqlalchemy import select, update
 
 from tests.visitor import Visitor
 from unanchor.flow import stages
+from unanchor.flow.progress import load_progress
 from unanchor.recruitment.arrivals import trial_query
 from unanchor.results import log
 from unanchor.results.log import open_results, study_log, study_participants
@@ -182,7 +183,7 @@ def test_retracted_answers_and_refusals_are_left_out(make_study, site):
     Visitor(client, "declines").post(consent="no")
     with client.store.read() as connection:
         token = connection.scalar(select(schema.participants.c.token).filter_by(worker_id="leaves"))
-    stages.withdraw(client.store, token, retract=True)
+    stages.withdraw(client.store, load_progress(client.store, token).who)
 
     with open_results(client.folder) as results:
         tables = {name: table.whole() for name, table in results.tables().items()}

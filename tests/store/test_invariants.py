@@ -150,12 +150,15 @@ class Study(RuleBasedStateMachine):
     @rule(number=someone, server=either_server, is_owner=st.booleans())
     def withdraw(self, number, server, is_owner):
         person = self.pick(number, server)
-        if person.stage in schema.WORKING:
+        if is_owner and person.stage in schema.WORKING:
             person.stage = "withdrawn"
             person.old_pages.append(person.visitor.page)
         person.retracted |= is_owner
         form = {"token": person.row.token, "owner": person.row.owner_key if is_owner else ""}
-        person.visitor.post(person.old_pages[0], withdraw="yes", **form)
+        first_tab = person.visitor.page
+        person.visitor.post([*person.old_pages, first_tab][0], withdraw="yes", **form)
+        if not is_owner:
+            person.visitor.page = first_tab
 
     @anyone_joined
     @rule(number=someone, refill=st.booleans())

@@ -88,11 +88,12 @@ def test_a_keyboard_is_enough_and_each_decision_is_one_request(page, served, mak
     page.on("response", lambda reply: replies.append(reply))
     page.goto(f"{server.url}/join?participant=ann")
     assert sum(len(reply.body()) for reply in replies) < 20_000
+    opening = len(replies)
     for next_page in ("What to do", "1 of 2", "2 of 2", "Your completion code"):
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         expect(page.locator("main")).to_contain_text(next_page)
-    assert [reply.url.removeprefix(server.url) for reply in replies[3:]] == [
+    assert [reply.url.removeprefix(server.url) for reply in replies[opening:]] == [
         "/join",
         *["/task"] * 3,
     ]

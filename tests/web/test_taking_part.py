@@ -113,7 +113,7 @@ def test_nobody_takes_part_twice(site, make_study):
     client = site(make_study())
     code = Visitor(client, "ann").finish().page.code
     again = Visitor(client, "Ann").page
-    assert (again.code, again.buttons) == (code, [])
+    assert (again.code, again.buttons) == (code, ["withdraw"])
     assert len(answered(client)) == 4
 
 
@@ -215,7 +215,7 @@ def test_an_id_alone_neither_reveals_nor_retracts_earlier_answers(site, make_stu
     guesser = Visitor(client, "ann")
     replies = {guesser.post(step="1", answer=value).page.html for value in ("yes", "no")}
     assert len(replies) == 1
-    assert guesser.post(withdraw="yes").page.reason == "withdrawn_kept"
+    assert guesser.post(withdraw="yes").page.reason == "withdrawal_requested"
     assert not rows(client, schema.participants)[0].retracted
     assert owner.post(withdraw="yes").page.reason == "withdrawn"
 

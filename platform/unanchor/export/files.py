@@ -113,7 +113,7 @@ def _write(batches: Iterator[pd.DataFrame], file: Path) -> dict[str, Any]:
 
 
 def _notes(results: Results, with_ids: bool) -> list[str]:
-    notes = results.records.notes
+    notes = results.notes
     modes = {mode for mode, stage in results.counts if stage != "declined"}
     if results.mode not in modes:
         others = "".join(f" For {mode} runs, add --mode {mode}." for mode in sorted(modes))

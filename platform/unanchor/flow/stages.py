@@ -4,6 +4,7 @@
                      |
                      +-> screened_out       any unfinished stage -> withdrawn
 
+Someone who withdraws on the last page keeps their stage, and with it their pay.
 A move is conditional on the stage that it leaves, so a repeated request changes nothing.
 """
 
@@ -14,7 +15,13 @@ from typing import Any
 from unanchor.flow.replies import Reply
 from unanchor.store import steps
 from unanchor.store.database import Connection
-from unanchor.store.participants import Participant, change_stage, find_by_token, mark_retracted
+from unanchor.store.participants import (
+    Participant,
+    change_stage,
+    find_by_id,
+    mark_requested,
+    mark_retracted,
+)
 from unanchor.store.places import release_place, settle_place
 from unanchor.store.schema import WORKING, Stage
 from unanchor.store.study_store import Store
@@ -59,28 +66,41 @@ def leave_instructions(store: Store, snapshot: Snapshot, who: Participant) -> No
 
 
 def submit_replies(
-    store: Store, snapshot: Snapshot, who: Participant, replies: Sequence[Reply]
-) -> None:
-    """Hand in the quiz or the questionnaire. A failed quiz is asked again while tries are left."""
+    store: Store, snapshot: Snapshot, who: Participant, replies: Sequence[Reply], browser: int
+) -> bool:
+    """Hand in the quiz or the questionnaire. False if another request got there first.
+
+    A failed quiz is asked again while tries are left.
+    """
     stage, attempt, values = stage_after(snapshot.settings, who.stage), 1, {}
     if who.stage == "quiz":
         attempt = values["quiz_attempts"] = who.quiz_attempts + 1
         if not all(reply.passed for reply in replies):
             stage = "screened_out" if attempt >= snapshot.settings.quiz.attempts else "quiz"
     with store.exclusive() as connection:
-        if move(connection, snapshot, who, stage, **values):
-            rows = (reply._asdict() for reply in replies)
+        if has_moved := move(connection, snapshot, who, stage, **values):
+            rows = (reply._asdict() | {"browser": browser} for reply in replies)
             steps.save_replies(connection, who.id, who.stage, attempt, rows)
+    return has_moved
 
 
-def withdraw(store: Store, token: str, *, retract: bool) -> None:
-    """End someone's part at their wish; with `retract`, their answers are not to be used."""
-    snapshot = store.snapshot()
+def retract(connection: Connection, snapshot: Snapshot, who_id: int) -> None:
+    """End someone's part and leave their answers out. Call it inside `Store.exclusive`."""
+    # Their other tab may be moving them on at this moment, so try until they are out.
+    while (who := find_by_id(connection, who_id)).stage in WORKING:
+        move(connection, snapshot, who, "withdrawn", withdrawn_at=time.time())
+    if who.stage != "declined":
+        mark_retracted(connection, who.id, who.withdrawn_at or time.time())
+        release_place(connection, who.id)
+
+
+def withdraw(store: Store, who: Participant) -> None:
+    snapshot = store.snapshot(who.fingerprint)
     with store.exclusive() as connection:
-        # Their other tab may be moving them on at this moment, so try until they are out.
-        while (who := find_by_token(connection, token)) and who.stage in WORKING:
-            move(connection, snapshot, who, "withdrawn", withdrawn_at=time.time())
-        assert who
-        if retract and who.stage in ("withdrawn", "finished"):
-            mark_retracted(connection, who.id, who.withdrawn_at or time.time())
-            release_place(connection, who.id)
+        retract(connection, snapshot, who.id)
+
+
+def ask_to_withdraw(store: Store, who: Participant) -> None:
+    """All that a browser without the owner's key can do. The researcher decides."""
+    with store.write() as connection:
+        mark_requested(connection, who.id, time.time())

@@ -1,14 +1,15 @@
 """Taking in one posted form, and saying what its sender sees next."""
 
-import hmac
 import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from unanchor.flow import stages
 from unanchor.flow.answers import Answers
+from unanchor.flow.browser import Browser
 from unanchor.flow.enrolment import Refusal
 from unanchor.flow.progress import Progress, load_progress
+from unanchor.flow.repeats import is_overruled
 from unanchor.flow.replies import questions_at, read_replies
 from unanchor.responses.answer import Answer
 from unanchor.responses.fields import read_fields
@@ -27,12 +28,13 @@ class Screen(NamedTuple):
     """What a participant is to see."""
 
     progress: Progress
-    owner: str
-    """The key that their browser holds."""
+    browser: Browser
     notice: str | None = None
     typed: Mapping[str, str] = {}
     mistakes: Mapping[str, Mistake] = {}
     """By field."""
+    is_leaving: bool = False
+    """They have just pressed to withdraw."""
 
 
 class Wait(NamedTuple):
@@ -67,55 +69,55 @@ def _load(store: Store, token: str) -> Progress:
 
 
 def take_step(store: Store, answers: Answers, form: Mapping[str, str]) -> Screen:
-    token, owner = form.get("token", ""), form.get("owner", "")
+    token = form.get("token", "")
     progress = answers.recall(token)
     if not (progress and form.get("step") == progress.step_name):
         progress = _load(store, token)
     who = progress.who
     snapshot = store.snapshot(who.fingerprint)
+    browser = Browser.posting(who, form.get("owner", ""), _whole_number(form.get("browser", "")))
 
     if "withdraw" in form:
-        is_owner = hmac.compare_digest(owner.encode(), who.owner_key.encode())
-        stages.withdraw(store, token, retract=is_owner)
-    elif form.get("step") != progress.step_name:
-        return _answer_stale_form(snapshot, progress, form)
-    elif progress.step:
-        return _take_answer(store, answers, snapshot, progress, form)
-    elif who.stage == "instructions":
+        (stages.withdraw if browser.is_owner else stages.ask_to_withdraw)(store, who)
+        return Screen(_load(store, token), browser, is_leaving=True)
+    if form.get("step") != progress.step_name:
+        return _answer_stale_form(store, progress, browser, form)
+    if progress.step:
+        return _take_answer(store, answers, progress, browser, form)
+    if who.stage == "instructions":
         stages.leave_instructions(store, snapshot, who)
     elif who.stage in ("quiz", "questionnaire"):
         replies, mistakes = read_replies(questions_at(snapshot.settings, who.stage), form)
         if mistakes:
-            return Screen(progress, owner, snapshot.wording["mend"], form, mistakes)
-        stages.submit_replies(store, snapshot, who, replies)
-    return Screen(_load(store, token), owner)
+            return Screen(progress, browser, snapshot.wording["mend"], form, mistakes)
+        if not stages.submit_replies(store, snapshot, who, replies, browser.mark):
+            return _answer_stale_form(store, _load(store, token), browser, form)
+    return Screen(_load(store, token), browser)
 
 
 def _take_answer(
-    store: Store, answers: Answers, snapshot: Snapshot, progress: Progress, form: Mapping[str, str]
+    store: Store, answers: Answers, progress: Progress, browser: Browser, form: Mapping[str, str]
 ) -> Screen:
     assert progress.step
-    owner = form.get("owner", "")
+    snapshot = store.snapshot(progress.who.fingerprint)
     fields = snapshot.answer_fields if progress.step.kind in ANSWERING else []
     values, mistakes = read_fields(fields, form)
     if mistakes:
-        return Screen(progress, owner, snapshot.wording["mend"], form, mistakes)
+        return Screen(progress, browser, snapshot.wording["mend"], form, mistakes)
     if (wait := wait_at(snapshot.settings, progress)).left(progress):
-        return Screen(progress, owner, wait.explain(snapshot), form)
+        return Screen(progress, browser, wait.explain(snapshot), form)
     given = Answer.from_fields(snapshot.settings.response.answer_kind, values)
     signals = Signals(*(_whole_number(form.get(name, "")) for name in Signals._fields))
-    if following := answers.save(snapshot, progress, given, signals):
-        return Screen(following, owner)
-    return _answer_stale_form(snapshot, _load(store, progress.who.token), form)
+    if following := answers.save(snapshot, progress, given, signals._replace(browser=browser.mark)):
+        return Screen(following, browser)
+    return _answer_stale_form(store, _load(store, progress.who.token), browser, form)
 
 
-def _answer_stale_form(snapshot: Snapshot, progress: Progress, form: Mapping[str, str]) -> Screen:
-    """A reload, the back button or a second tab: store nothing, and show the present step."""
-    position = _whole_number(form.get("step", "")) or 0
-    notice = None
-    # Only the owner is told, since the notice reveals an earlier answer.
-    if 1 <= position < progress.position and form.get("owner") == progress.who.owner_key:
-        sent, _ = read_fields(snapshot.answer_fields, form)
-        if progress.done[position - 1].answer != sent.get("answer"):
-            notice = snapshot.wording["answered_before"]
-    return Screen(progress, form.get("owner", ""), notice)
+def _answer_stale_form(
+    store: Store, progress: Progress, browser: Browser, form: Mapping[str, str]
+) -> Screen:
+    """Store nothing, and show the present step."""
+    snapshot = store.snapshot(progress.who.fingerprint)
+    with store.connect() as connection:
+        is_news = is_overruled(connection, snapshot, progress.who, browser, form)
+    return Screen(progress, browser, snapshot.wording["answered_before"] if is_news else None)

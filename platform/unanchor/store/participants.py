@@ -27,6 +27,7 @@ class Participant(NamedTuple):
     seed: int
     quiz_attempts: int
     withdrawn_at: float | None
+    withdrawal_requested_at: float | None
     retracted: bool
     erased_at: float | None
 
@@ -48,6 +49,10 @@ _MOVE = _UPDATE.where(
 def find_by_token(connection: Connection, token: str) -> Participant | None:
     row = connection.execute(_BY_TOKEN, {"token": token}).first()
     return Participant(*row) if row else None
+
+
+def find_by_id(connection: Connection, who: int) -> Participant:
+    return Participant(*connection.execute(select(*COLUMNS).where(participants.c.id == who)).one())
 
 
 def find_by_hash(connection: Connection, mode: Mode, worker_hash: str) -> Participant | None:
@@ -76,6 +81,17 @@ def change_stage(
 
 def mark_retracted(connection: Connection, who: int, withdrawn_at: float) -> None:
     connection.execute(_UPDATE, {"who": who, "retracted": True, "withdrawn_at": withdrawn_at})
+
+
+def mark_requested(connection: Connection, who: int, at: float) -> None:
+    first = _UPDATE.where(
+        participants.c.withdrawal_requested_at.is_(None), ~participants.c.retracted
+    )
+    connection.execute(first, {"who": who, "withdrawal_requested_at": at})
+
+
+def clear_request(connection: Connection, who: int) -> None:
+    connection.execute(_UPDATE, {"who": who, "withdrawal_requested_at": None})
 
 
 def set_submission(

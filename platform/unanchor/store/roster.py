@@ -17,7 +17,7 @@ from sqlalchemy import (
 
 from unanchor.store.outcomes import ASKS_TO_WITHDRAW, outcome_of
 from unanchor.store.overview import FILLS_PLACE, steps_answered
-from unanchor.store.schema import Mode, audit, participants, presentations, responses
+from unanchor.store.schema import Mode, audit, participants, places, presentations, responses
 from unanchor.store.study_store import Study
 from unanchor.study.keep_out import hash_id
 from unanchor.study.snapshot import Snapshot
@@ -28,7 +28,7 @@ _WHO = participants.c
 # Whoever held these could answer in the participant's name.
 _CREDENTIALS = ("token", "owner_key", "listed")
 
-Record = Row[Any]
+Record = Row[*tuple[Any, ...]]
 """A stored row, with its columns as attributes."""
 
 
@@ -116,6 +116,14 @@ def find_named(connection: Connection, study: Study, name: str) -> Sequence[Reco
         connection.execute(people.where(_WHO.pseudonym == name.strip().lower())).all()
         or connection.execute(people.where(_WHO.worker_hash == hash_id(study.id_key, name))).all()
     )
+
+
+def holder_of_place(connection: Connection, who: Record) -> str | None:
+    """The pseudonym of whoever now holds the place that this person was given."""
+    same = (places.c.mode == who.mode, places.c.fingerprint == who.fingerprint)
+    holder = select(_WHO.pseudonym).join(places, places.c.holder == _WHO.id)
+    pseudonym: str | None = connection.scalar(holder.where(*same, places.c.number == who.place))
+    return pseudonym
 
 
 def steps_of(connection: Connection, who: int) -> Sequence[Record]:

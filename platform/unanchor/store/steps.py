@@ -20,6 +20,8 @@ class Signals(NamedTuple):
     away_ms: int | None = None
     copied: int | None = None
     driven: int | None = None
+    restarted: int | None = None
+    browser: int | None = None
 
 
 _STEP = presentations.c

@@ -47,6 +47,8 @@ WORDING = {
     "too_soon": "Please take at least {seconds} seconds to read before you answer.",
     "answered_before": "You had already answered that one, and your first answer stands.",
     "not_saved": "That is not saved yet. Please keep this page open: it will keep trying.",
+    "answered_elsewhere": "You have answered this in another tab, and that answer stands.",
+    "image_wait": "The image has not loaded yet. Please wait: this page will keep trying.",
     "unavailable": "The study could not save or load just now. Your earlier answers are safe.",
     "try_again": "Try again",
     "code": "Your completion code",
@@ -55,11 +57,21 @@ WORDING = {
     "screened_out": "The check was not passed, so the study ends here. Thank you for your time.",
     "withdraw": "Withdraw from the study",
     "withdraw_warning": "You will not be able to continue or to take part again.",
+    "withdraw_drops": "Your answers will be dropped, and will not be used.",
+    "withdraw_asks": (
+        "You did not give your consent in this tab, so it cannot drop your answers itself. The "
+        "researcher will be asked to drop them, and they are kept until then."
+    ),
+    "withdraw_keeps_code": "Your completion code stays valid.",
     "withdraw_confirm": "Withdraw now",
     "withdrawn": "You have withdrawn, and your answers will not be used.",
     "withdrawn_kept": (
         "You have withdrawn. This page cannot confirm that the earlier answers are yours, so they "
         "are kept. To have them removed, contact the researcher and quote {reference}."
+    ),
+    "withdrawal_requested": (
+        "Your request to withdraw is recorded for the researcher, and your answers are kept until "
+        "they act on it. If you contact them, quote {reference}. You may close this page."
     ),
     "full": "Thank you for your interest. This study has all the participants it needs for now.",
     "paused": "This study is paused. Please come back later.",

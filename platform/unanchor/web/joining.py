@@ -3,30 +3,24 @@
 import re
 import secrets
 from collections.abc import Mapping
-from urllib.parse import parse_qsl
 
 from werkzeug import Response
 from werkzeug.utils import redirect
 
+from unanchor.flow.browser import Browser, holds_key
 from unanchor.flow.enrolment import Arrival, Refusal, StudyChanged, check_room, enrol, rebind
 from unanchor.flow.progress import Progress, load_progress
 from unanchor.flow.steps import Screen
 from unanchor.recruitment import arrivals
+from unanchor.store.browsers import CONSENTING
 from unanchor.store.participants import Participant, find_by_hash
 from unanchor.store.schema import WORKING
 from unanchor.store.study_store import Store
 from unanchor.study.keep_out import hash_id
+from unanchor.web.links import read_link
 from unanchor.web.pages import Page, Pages
 
-MAX_LINK_LENGTH = 4000
 _OWNER_KEY = re.compile(r"[0-9a-f]{24}")
-
-
-def read_link(link: str) -> dict[str, str]:
-    if len(link) > MAX_LINK_LENGTH:
-        raise Refusal("bad_link", 414)
-    # Some mailers and recruiters escape a link's ampersands.
-    return {re.sub(r"^(amp;)+", "", name): value for name, value in parse_qsl(link)}
 
 
 def join(store: Store, pages: Pages, link: str, form: Mapping[str, str]) -> Page | Response:
@@ -82,6 +76,8 @@ def _resume(store: Store, pages: Pages, who: Participant, arrival: Arrival, owne
         raise Refusal("repeat")
     progress = load_progress(store, who.token) if who.stage == "task" else Progress(who)
     assert progress
+    if holds_key(who, owner):
+        return pages.step(Screen(progress, Browser(is_owner=True, mark=CONSENTING)))
     # Anyone can type an id into the open link, so that alone does not make them the owner.
-    is_proven = arrival.submission_id or arrival.mode == "trial"
-    return pages.step(Screen(progress, who.owner_key if is_proven else owner))
+    is_proven = bool(arrival.submission_id) or arrival.mode == "trial"
+    return pages.step(Screen(progress, Browser.new(is_owner=is_proven)))

@@ -13,11 +13,14 @@ from jinja2 import Environment
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from unanchor.flow.browser import seal_of
 from unanchor.flow.enrolment import Arrival
 from unanchor.flow.replies import questions_at
 from unanchor.flow.steps import Screen, wait_at
 from unanchor.recruitment import arrivals
 from unanchor.responses.kind import Mistake
+from unanchor.store.browsers import CONSENTING
+from unanchor.store.schema import WORKING
 from unanchor.store.study_store import Store
 from unanchor.study.snapshot import Snapshot, instructions_key
 from unanchor.study.wording import fill
@@ -164,21 +167,33 @@ class Pages:
         return self._render("preview", content)
 
     def consent(self, content: PageContent, arrival: Arrival, link: str, owner: str) -> Page:
-        hidden = {"link": link, "version": content.snapshot.consent_version, "owner": owner}
-        return self._render("consent", content, arrival.recruiter, hidden=hidden)
+        version = content.snapshot.consent_version
+        hidden = {"link": link, "version": version, "owner": owner, "browser": CONSENTING}
+        return self._render(
+            "consent", content, arrival.recruiter, hidden=hidden, seal=seal_of(owner)
+        )
 
     def step(self, screen: Screen) -> Page:
         """The page for wherever this participant stands."""
-        progress, owner = screen.progress, screen.owner
+        progress, browser = screen.progress, screen.browser
         who = progress.who
         content = self.content(who.fingerprint)
         settings = content.snapshot.settings
         context: dict[str, Any] = {
-            "hidden": {"token": who.token, "step": progress.step_name, "owner": owner},
+            "hidden": {
+                "token": who.token,
+                "step": progress.step_name,
+                "owner": who.owner_key if browser.is_owner else "",
+                "browser": browser.mark,
+            },
+            "seal": seal_of(who.owner_key),
             "notice": screen.notice,
         }
         template: str = who.stage
-        if progress.step:
+        if screen.is_leaving or who.stage not in WORKING:
+            template = "end"
+            context |= self._last_page(screen)
+        elif progress.step:
             template, values = _task_page(content, screen)
             context |= values
         elif who.stage in ("quiz", "questionnaire"):
@@ -191,15 +206,23 @@ class Pages:
                 "typed": screen.typed,
                 "mistakes": screen.mistakes,
             }
-        elif who.stage == "instructions":
-            context["instructions"] = content.instructions(who.condition)
         else:
-            template = "end"
-            context |= {
-                "outcome": who.stage,
-                "retracted": who.retracted or bool(who.erased_at),
-                "is_owner": owner == who.owner_key,
-                "reference": who.pseudonym,
-                "back": arrivals.hand_back(self._store, who),
-            }
+            context["instructions"] = content.instructions(who.condition)
         return self._render(template, content, who.recruiter, **context)
+
+    def _last_page(self, screen: Screen) -> dict[str, Any]:
+        who = screen.progress.who
+        message: str | None
+        if who.retracted:
+            message = "withdrawn"
+        elif screen.is_leaving and who.stage != "declined":
+            message = "withdrawal_requested"
+        else:
+            message = {"finished": None, "withdrawn": "withdrawn_kept"}.get(who.stage, who.stage)
+        return {
+            "message": message,
+            "reference": who.pseudonym,
+            "has_finished": who.stage == "finished",
+            "can_withdraw": message not in ("withdrawn", "withdrawal_requested", "declined"),
+            "back": None if who.stage in WORKING else arrivals.hand_back(self._store, who),
+        }

@@ -6,6 +6,8 @@ from sqlalchemy import select, update
 
 from tests.researcher import Researcher, text_of
 from tests.visitor import Page, Visitor
+from unanchor.recruitment.arrivals import trial_query
+from unanchor.recruitment.providers.link.arrival import single_use_query
 from unanchor.store.schema import participants, presentations
 
 QUIZ = {"attempts": 1, "questions": [{"text": "2 + 2?", "options": ["4", "5"], "answer": "4"}]}
@@ -142,3 +144,34 @@ def test_an_evidence_study_draws_its_readings_and_decisions(site, run, tmp_path)
     drawn = re.findall(r'aria-label="\d+: (\w+)', page.text)
     assert (len(drawn), drawn[0], drawn.count("Yes")) == (who.steps, "Read", len(visitor.seen))
     assert "Places filled 1 of" in researcher.read() and "products" in researcher.read("try")
+
+
+def test_a_message_says_what_came_of_the_action(dashboard, run):
+    researcher = dashboard(quality={"exclude": ["driven"]})
+    Visitor(researcher.client, "a").begin().answer(driven=1).finish()
+    name = researcher.person("a").pseudonym
+    run("stop", researcher.folder)
+    for confirm in ("", "yes"):
+        said = text_of(researcher.post("refill", id=name, confirm=confirm))
+        assert "Recruitment is stopped, so no newcomer can take it" in said
+    said = text_of(researcher.post("include", id=name))
+    assert "a declared rule still excludes them" in said and "is undone" not in said
+    assert "no longer fill" not in researcher.read("participant", id=name, done="refill")
+
+
+def test_an_address_that_is_no_page_is_explained_to_the_researcher(dashboard):
+    client = dashboard().client
+    assert client.get("/admin/report", follow_redirects=True).url.path == "/admin/results"
+    for page, words in (("erase", "only from a button"), ("participant", "no such participant")):
+        assert words in client.get(f"/admin/{page}").text
+
+
+def test_replacing_the_login_link_ends_trial_links_and_no_others(dashboard):
+    researcher = dashboard()
+    before = researcher.store.study()
+    trying = Visitor(researcher.client, "me", trial=before.trial_key).begin()
+    researcher.post("access")
+    assert trying.open().page.reason == "bad_link"
+    for link in (trial_query(researcher.store.study()), single_use_query(before, "ann")):
+        reply = researcher.client.get(f"/join?{link}", follow_redirects=True)
+        assert "consent" in Page(reply).buttons

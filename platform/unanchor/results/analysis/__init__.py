@@ -57,7 +57,7 @@ def log_of_results(
     return replace(
         log,
         title=settings.title,
-        notes=results.records.notes + log.notes,
+        notes=results.notes + log.notes,
         participants=None if regrouped else people,
         study=study,
     )

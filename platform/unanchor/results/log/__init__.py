@@ -22,9 +22,10 @@ from unanchor.results.log.columns import (
 )
 from unanchor.results.log.records import Records, as_frame
 from unanchor.store import log_rows
+from unanchor.store.browsers import CONSENTING, number_browsers
 from unanchor.store.conduct import Cohort, exclusion_reasons
 from unanchor.store.database import Connection
-from unanchor.store.outcomes import read_outcomes
+from unanchor.store.outcomes import asking_to_withdraw, read_outcomes
 from unanchor.store.roster import pseudonym_of
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, open_store, read_study
@@ -87,6 +88,17 @@ class Results:
         self._quality = self._assess(store, connection)
         self._designs = [snapshot.settings for snapshot in self.snapshots]
         self._export = export_of(self._designs)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know. Damage is found only as the tables are read."""
+        notes = self.records.notes
+        if asking := asking_to_withdraw(self.connection, self.mode):
+            notes.append(
+                "These results hold the answers of people whose request to withdraw waits for "
+                f"your decision in the dashboard: {', '.join(asking.values())}."
+            )
+        return notes
 
     def tables(self, *, with_ids: bool = False) -> dict[str, ResultTable]:
         tables = {"decisions": self.decisions(), "participants": self.participants(with_ids)}
@@ -173,9 +185,17 @@ class Results:
             flag_evidence=[" ".join(flag.evidence for flag in found.flags) for found in quality],
         )
 
+    def _name_browsers(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Put each person's 1, 2, 3 for the random marks."""
+        moved = rows.loc[rows["browser"].astype(bool), "participant_id"].unique().tolist()
+        numbers = number_browsers(self.connection, moved)
+        marks = zip(rows["participant_id"].tolist(), rows["browser"].tolist(), strict=True)
+        named = [numbers.get(who, {CONSENTING: 1}).get(mark) for who, mark in marks]
+        return rows.assign(browser=pd.array(named, dtype="Int64"))
+
     def _steps(self, people: pd.DataFrame) -> pd.DataFrame:
         steps = as_frame(log_rows.step_rows(self.connection, _usable(people)))
-        steps = steps.astype({"participant_id": int})
+        steps = self._name_browsers(steps.astype({"participant_id": int}))
         steps = steps.rename(columns={"version": "ordering_version"})
         about = ["participant", "condition", "list", "finished", "excluded", "mode", "fingerprint"]
         steps = steps.join(people[about], on="participant_id")
@@ -194,12 +214,13 @@ class Results:
 
     def _responses(self, people: pd.DataFrame) -> pd.DataFrame:
         replies = as_frame(log_rows.reply_rows(self.connection, _usable(people)))
-        replies = replies.astype({"participant_id": int})
+        replies = self._name_browsers(replies.astype({"participant_id": int}))
         replies = replies.rename(columns={"name": "question", "value": "answer"})
         return replies.join(people["participant"], on="participant_id")
 
     def _participants(self, people: pd.DataFrame) -> pd.DataFrame:
         counts = log_rows.count_decisions(self.connection, _usable(people))
+        browsers = number_browsers(self.connection, _usable(people))
         replies = self._responses(people)
         quiz, closing = (replies[replies["section"] == part] for part in ("quiz", "questionnaire"))
         passed = (
@@ -209,6 +230,7 @@ class Results:
         start, end = (pd.to_numeric(people[at], "coerce") for at in ("consented_at", "ended_at"))
         return people.join(answers.add_prefix("q_")).assign(
             decisions=[counts.get(who, 0) for who in people.index],
+            browsers=people.index.map({who: len(marks) for who, marks in browsers.items()}),
             seconds=(end - start).round(3).where(end >= start),  # the clock may have been set back
             quiz_attempts=people["quiz_attempts"].mask(people["retracted"]),
             quiz_passed=passed.groupby(level=0).last().astype(float),

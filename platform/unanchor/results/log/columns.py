@@ -22,6 +22,9 @@ _FINISHED = Column("finished", "integer", "1 if the participant's outcome is fin
 _EXCLUDED = Column(
     "excluded", "integer", "1 if a declared rule or a researcher excludes the participant."
 )
+_BROWSER = Column(
+    "browser", "integer", "1 for the browser that consented, then 2, 3 and so on for later ones."
+)
 _ORIGIN = [
     Column("mode", "text", "live, trial or sandbox. Only live rows are real data."),
     Column("fingerprint", "text", "The version of the study; see manifest.json."),
@@ -35,6 +38,8 @@ _PRESENTATION = [
     Column("away_ms", "integer", "Milliseconds for which the page was hidden."),
     Column("copied", "integer", "Above 0 if text was copied from the page."),
     Column("driven", "integer", "1 if the browser said that a program was controlling it."),
+    Column("restarted", "integer", "1 if a reload or another tab restarted response_ms."),
+    _BROWSER,
 ]
 
 _PLACE = [
@@ -76,6 +81,7 @@ PARTICIPANTS = [
     *_ORIGIN,
     Column("outcome", "text", "finished, working, left, screened_out or withdrawn."),
     Column("reached_end", "integer", "1 if they completed the study, even if they then withdrew."),
+    Column("browsers", "integer", "Above 1 if they answered from another browser too."),
     Column("withdrawal_requested_at", "time", "When another browser asked to withdraw, in UTC."),
 ]
 QUIZ = [
@@ -97,6 +103,7 @@ RESPONSES = [
     Column("answer", "text", "As chosen or typed."),
     Column("passed", "integer", "1 if right, for quiz questions and attention checks."),
     Column("pasted", "integer", "1 if text was pasted in."),
+    _BROWSER,
     Column("answered_at", "time", "When the server stored the answer, in UTC."),
 ]
 

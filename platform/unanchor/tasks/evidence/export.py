@@ -19,7 +19,16 @@ _READINGS: list[Column | str] = [
     Column("reading", "integer", "1 for the first review shown of this product, and so on."),
     Column("item", "text", "The review's id."),
     *("truth", "score", "response_ms", "shown_at", "answered_at", "probability"),
-    *("ordering_version", "away_ms", "copied", "driven", "mode", "fingerprint"),
+    *(
+        "ordering_version",
+        "away_ms",
+        "copied",
+        "driven",
+        "restarted",
+        "browser",
+        "mode",
+        "fingerprint",
+    ),
 ]
 _DECISION = ["participant_id", "position"]
 

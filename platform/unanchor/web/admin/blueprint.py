@@ -68,9 +68,10 @@ def add_slash() -> Response:
 
 @blueprint.route("/<_name>", methods=["GET", "POST"])
 def unknown(_name: str) -> Response:
-    abort(404, "The dashboard has no such page.")
+    abort(404, "The dashboard has no such page, or it opens only from a button.")
 
 
+@blueprint.errorhandler(404)  # or the application's own, for participants, would come first
 @blueprint.errorhandler(Exception)
 def explain(error: Exception) -> ResponseReturnValue:
     problems: tuple[str, ...]

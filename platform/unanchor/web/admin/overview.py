@@ -6,6 +6,7 @@ from unanchor.flow.assignment import wanted_by_condition
 from unanchor.oversight.quality import assess
 from unanchor.recruitment.arrivals import trial_query
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, hourly_rate
+from unanchor.store.outcomes import asking_to_withdraw
 from unanchor.store.overview import read_overview
 from unanchor.store.roster import list_people
 from unanchor.study.description import describe_answer, describe_condition, describe_set_aside
@@ -27,6 +28,7 @@ def overview() -> str:
         progress = read_overview(connection, study, snapshot, dashboard.mode, wanted)
         latest = list_people(connection, study, snapshot, dashboard.mode).rows[:5]
         quality = assess(dashboard.store, connection, dashboard.mode)
+        requests = len(asking_to_withdraw(connection, dashboard.mode))
     hourly = None
     if dashboard.mode != "trial" and terms.reward and progress.median_minutes:
         hourly = hourly_rate(terms.reward + terms.bonus, progress.median_minutes)
@@ -40,6 +42,7 @@ def overview() -> str:
         spend=spend,
         recruiting=launch and launch.state,
         latest=latest,
+        requests=requests,
         flagged=sum(bool(found.flags) for found in quality.values()),
         excluded=sum(found.excluded for found in quality.values()),
         quality=quality,

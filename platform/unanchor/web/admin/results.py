@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from flask import Blueprint, Response, abort, send_file
+from flask.typing import ResponseReturnValue
 from werkzeug.utils import secure_filename
 
 from unanchor.errors import UnanchorError
@@ -52,6 +53,12 @@ def results() -> str:
         target=dashboard.study.target,
         formats=FORMATS,
     )
+
+
+@blueprint.get("/report")
+@blueprint.get("/export")
+def opened_by_address() -> ResponseReturnValue:
+    return current_dashboard().go("results")
 
 
 @blueprint.post("/report")

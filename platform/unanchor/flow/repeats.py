@@ -1,0 +1,51 @@
+"""A form for a step that is over: a reload, the back button, a resend or a second tab."""
+
+from collections.abc import Mapping
+
+from unanchor.flow.browser import Browser
+from unanchor.flow.replies import questions_at, read_replies
+from unanchor.responses.answer import value_of
+from unanchor.responses.fields import read_fields
+from unanchor.store.database import Connection
+from unanchor.store.participants import Participant
+from unanchor.store.roster import replies_of
+from unanchor.store.steps import read_shown
+from unanchor.study.snapshot import Snapshot
+
+
+def is_overruled(
+    connection: Connection,
+    snapshot: Snapshot,
+    who: Participant,
+    browser: Browser,
+    form: Mapping[str, str],
+) -> bool:
+    """Whether to say that an earlier answer stands. A form that merely came twice needs no word."""
+    if who.withdrawn_at:
+        return False
+    if "first_try" in form:  # the script's word that it is no resend
+        return True
+    step = form.get("step", "")
+    if answers := _answers_at(connection, snapshot, who, step, form):
+        stored, sent = answers
+        # Comparing would tell a stranger what was answered.
+        return not browser.is_owner or stored != sent
+    return False
+
+
+def _answers_at(
+    connection: Connection, snapshot: Snapshot, who: Participant, step: str, form: Mapping[str, str]
+) -> tuple[object, object] | None:
+    """What is stored for that step, if anything, and what the form holds."""
+    for position, row in enumerate(read_shown(connection, who.id), start=1):
+        if step == str(position) and (stored := value_of(row)) is not None:
+            return stored, read_fields(snapshot.answer_fields, form)[0].get("answer")
+    replies = [
+        row
+        for row in replies_of(connection, who.id)
+        if step == (f"quiz-{row.attempt - 1}" if row.section == "quiz" else row.section)
+    ]
+    if not replies:
+        return None
+    sent, _ = read_replies(questions_at(snapshot.settings, replies[0].section), form)
+    return {row.name: row.value for row in replies}, {reply.name: reply.value for reply in sent}
