@@ -25,6 +25,10 @@ SEED = 0
 WEAK_AUC = 0.6
 LEAST_SEEN = 0.5
 FEW_ANSWERS = 3
+WAYS_TO_SCORE = (
+    "Set scorer.train or scorer.column to order by score, or run a pilot in random order and "
+    "start from it with `unanchor new --from`."
+)
 
 
 class Fit(NamedTuple):
@@ -51,6 +55,10 @@ def fit_scores(
         fit = _from_pilot(root, scorer.pilot, [item.id for item in item_set.items], yes_from)
     elif not columns and not shown:
         return _unscored(len(truth), "the items have no text")
+    elif not scorer.train and any(isinstance(item.truth, str) for item in item_set.items):
+        return _unscored(
+            len(truth), "labels have no order", advice="Set scorer.column to order by score."
+        )
     elif not scorer.train and not can_calibrate(truth):
         return _unscored(len(truth), "the items have no truth with both answers to learn from")
     else:
@@ -77,11 +85,10 @@ def fit_scores(
     return fit.log_odds.round(6).tolist(), summary, details, notes
 
 
-def _unscored(count: int, cause: str) -> tuple[list[float], str, dict[str, Any], list[str]]:
-    note = (
-        f"Every score is 0, since {cause}. Set scorer.train or scorer.column to order by score, "
-        "or run a pilot in random order and start from it with `unanchor new --from`."
-    )
+def _unscored(
+    count: int, cause: str, advice: str = WAYS_TO_SCORE
+) -> tuple[list[float], str, dict[str, Any], list[str]]:
+    note = f"Every score is 0, since {cause}. {advice}"
     return [0.0] * count, "None.", {"kind": "none", "prior_log_odds": 0.0}, [note]
 
 
