@@ -13,7 +13,7 @@ class Page(page.Page):
     def __init__(self, response):
         super().__init__(response.text)
         self.response, self.status = response, response.status_code
-        self.action = self.target and urljoin(str(response.url), self.target)
+        self.action = urljoin(str(response.url), self.target or "")
         self.buttons = self.controls
 
 

@@ -14,8 +14,9 @@ from sqlalchemy import URL, select
 from unanchor.experiments.harness.people import Answers
 from unanchor.experiments.harness.servers import Postgres, Server
 from unanchor.store.database import URL_VARIABLE, parse_url
+from unanchor.store.homes import DATABASE_FILE
 from unanchor.store.schema import participants, presentations
-from unanchor.store.study_store import DATABASE_FILE, Store
+from unanchor.store.study_store import Store
 from unanchor.study.settings import MAX_PARTICIPANTS
 
 CONDITIONS = ("random", "heuristic", "dqn", "ac")

@@ -226,6 +226,38 @@ def test_a_server_that_cannot_check_arrivals_is_not_launched(live_study, monkeyp
     assert "Restart `unanchor serve` with PROLIFIC_TOKEN set" in refusal
 
 
+def test_a_server_with_the_wrong_token_is_not_launched(live_study, sandbox_as_live, monkeypatch):
+    study = live_study("prolific")
+    app, market = study.sandbox.app, study.sandbox.world.prolific
+
+    def refusal_if_the_server_has(owner, name, value):
+        """The server asks first, and the command after it."""
+        with monkeypatch.context() as patch:
+            patch.setattr(owner, name, value)
+
+            def answer_once(environ, start):
+                reply = app(environ, start)
+                patch.undo()
+                return reply
+
+            patch.setattr(study.sandbox, "app", answer_once)
+            return study.run("launch", "--to", "prolific", "--yes", code=1).stderr
+
+    assert "does not accept the token" in refusal_if_the_server_has(market.habits, "token", "other")
+    assert "another account" in refusal_if_the_server_has(market, "workspace", "other")
+    calls = study.sandbox.accounts()["calls"]
+    assert "account" not in study.site.get("/healthz?service=prolific&proof=guess").json()
+    assert study.sandbox.accounts()["calls"] == calls and not market.studies
+
+
+def test_a_restored_copy_is_not_launched_on_the_originals_server(study_on, run, tmp_path):
+    study = study_on("prolific")
+    study.run("backup", "--out", tmp_path / "backup.zip")
+    run("restore", tmp_path / "backup.zip", tmp_path / "restored")
+    refusal = run("launch", tmp_path / "restored", *study.launch_options, "--yes", code=1).stderr
+    assert "reaches another copy of this study" in refusal
+
+
 def test_a_live_mturk_launch_that_gets_no_answer_points_to_prolific(live_study):
     study = live_study("mturk")
     refusal = study.run("launch", "--to", "mturk", "--yes", code=1).stderr

@@ -24,7 +24,7 @@ def every_row(store):
         metadata.reflect(connection)
         return {
             name: [
-                {**row, "folder_name": None}
+                {**row, "folder_name": None, "homes": None}
                 for row in connection.execute(select(table).order_by(*table.primary_key)).mappings()
                 if row.get("action") not in ("backup", "restore")
             ]

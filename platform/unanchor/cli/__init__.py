@@ -33,6 +33,8 @@ COMMANDS = {
         "sandbox": "Serve a local stand-in for Prolific and MTurk.",
         "backup": "Copy a study consistently, even while it runs.",
         "restore": "Make a study folder from a backup.",
+        "unfreeze": "Undo your own tries of the open link.",
+        "claim": "Say whether a copied folder is the study moved, or a new one.",
         "erase": "Erase one person's data, or all recruiter ids.",
     },
     "Learn from it": {

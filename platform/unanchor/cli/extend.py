@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from unanchor.cli.console import study_argument
+from unanchor.cli.console import study_argument, warn
 from unanchor.cli.recruiting import confirm_places, rehearsal_option, report_places, yes_option
 
 
@@ -16,7 +16,7 @@ from unanchor.cli.recruiting import confirm_places, rehearsal_option, report_pla
 )
 @rehearsal_option
 @yes_option
-def command(folder: Path, participants: int | None, rehearsal: bool, yes: bool) -> None:
+def command(folder: Path, participants: int | None, rehearsal: bool | None, yes: bool) -> None:
     """Add places, for a higher target or in place of work that cannot be used.
 
     It shows the most that this can cost, and asks.
@@ -24,7 +24,7 @@ def command(folder: Path, participants: int | None, rehearsal: bool, yes: bool) 
     from unanchor.recruitment.campaign import open_campaign
     from unanchor.recruitment.launching import extend, plan_extension
 
-    with open_campaign(folder, rehearsal=rehearsal) as campaign:
+    with open_campaign(folder, rehearsal=rehearsal, tell=warn) as campaign:
         plan = plan_extension(campaign, participants)
         confirm_places(plan, yes)
         report_places(extend(campaign, plan.digest, participants))

@@ -51,7 +51,7 @@ def command(
             raise click.UsageError("--out is for --to link, with [recruitment] links set.")
         confirm_places(plan, yes)
         report_places(launch(campaign, to, plan.digest, sandbox=sandbox, public_url=public_url))
-        if campaign.launch().mode != plan.launch.mode:
+        if plan.launch.sandbox and store.study().frozen_at:
             warn("The study is live, so other commands need --rehearsal to act on this one.")
     if links is not None and links_file:
         write_table(links, links_file)

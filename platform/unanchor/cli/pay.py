@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from unanchor.cli.console import err, out, study_argument
+from unanchor.cli.console import err, out, study_argument, warn
 from unanchor.cli.recruiting import confirm, print_notes, print_rows, rehearsal_option, yes_option
 from unanchor.errors import UnanchorError
 
@@ -49,7 +49,7 @@ def command(
     bonuses: Path | None,
     reject: tuple[tuple[str, str], ...],
     plan_file: Path | None,
-    rehearsal: bool,
+    rehearsal: bool | None,
     yes: bool,
     **asked: Any,
 ) -> None:
@@ -69,7 +69,7 @@ def command(
 
     listed = lists.read_bonuses(bonuses) if bonuses else {}
     request = PayRequest(bonuses=listed, reject=dict(reject), **asked)
-    with open_campaign(folder, rehearsal=rehearsal) as campaign:
+    with open_campaign(folder, rehearsal=rehearsal, tell=warn) as campaign:
         if plan_file:
             plan = lists.write_plan(campaign, request, plan_file)
             print_notes([*plan.over_budget, *plan.notes])

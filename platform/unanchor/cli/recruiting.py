@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 
 yes_option = click.option("--yes", is_flag=True, help="Go ahead without asking.")
 rehearsal_option = click.option(
-    "--rehearsal",
-    is_flag=True,
-    help="Act on the sandbox rehearsal. That is the default only until the study is live.",
+    "--rehearsal/--live",
+    default=None,
+    help="Act on the sandbox rehearsal, or on the live study.  [default: the rehearsal, if there "
+    "is one and no live launch]",
 )
 
 

@@ -54,6 +54,7 @@ def serve(
             publish(store, study_folder)
         elif not store.study().frozen_at:
             raise UnanchorError(f"{folder}: the study is not frozen. Serve it without --as-frozen.")
+        store.begin_serving()
         when_listening(host, port, partial(when_ready, base_url(host, port), store))
         workers = workers or (1 if store.is_sqlite else min(4, os.cpu_count() or 1))
         serve_wsgi(partial(_create_app, folder.resolve()), host, port, workers=workers)

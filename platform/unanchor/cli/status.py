@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from unanchor.cli.console import out, study_argument
+from unanchor.cli.console import out, study_argument, warn
 from unanchor.cli.recruiting import print_notes, print_rows, rehearsal_option
 
 
@@ -11,7 +11,7 @@ from unanchor.cli.recruiting import print_notes, print_rows, rehearsal_option
 @study_argument
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @rehearsal_option
-def command(folder: Path, as_json: bool, rehearsal: bool) -> None:
+def command(folder: Path, as_json: bool, rehearsal: bool | None) -> None:
     """Compare the service's records with the study's.
 
     It frees the places of people who have left, and settles payments in doubt. It buys nothing.
@@ -19,7 +19,7 @@ def command(folder: Path, as_json: bool, rehearsal: bool) -> None:
     from unanchor.recruitment.campaign import open_campaign
     from unanchor.recruitment.status import status
 
-    with open_campaign(folder, rehearsal=rehearsal) as campaign:
+    with open_campaign(folder, rehearsal=rehearsal, tell=warn) as campaign:
         found = status(campaign)
     if as_json:
         click.echo(json.dumps(found.to_dict(), indent=2))

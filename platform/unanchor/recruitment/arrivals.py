@@ -89,8 +89,3 @@ def hand_back(store: Store, participant: Participant) -> HandBack:
     if check := _check(store, participant):
         return check.hand_back(participant)
     return link.hand_back(store.study(), participant)
-
-
-def readiness() -> dict[str, object]:
-    """What /healthz adds: the services with which this server can check arrivals."""
-    return {"checks": sorted(name for name, each in SERVICES.items() if each.has_credentials())}

@@ -1,6 +1,6 @@
 """A study's recruitment, as one command or one dashboard request works on it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -12,7 +12,13 @@ from unanchor.recruitment.providers.provider import Provider, Service
 from unanchor.recruitment.providers.recruiter import Recruiter
 from unanchor.recruitment.providers.registry import DEFAULT_PROVIDER, provider_named
 from unanchor.store.database import Connection
-from unanchor.store.launches import Launch, change_terms, read_launches
+from unanchor.store.launches import (
+    REHEARSAL_AT,
+    Launch,
+    change_terms,
+    read_launches,
+    was_launched_live,
+)
 from unanchor.store.ledger import one_command_at_a_time
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, open_store, read_study, record_action
@@ -35,10 +41,15 @@ def edited_terms(launch: Launch, terms: RecruitmentSettings) -> list[str]:
 
 
 def current_mode(connection: Connection) -> Mode:
-    """The rehearsal, until the study has a live launch or a live participant."""
-    launched = read_launches(connection)
-    is_real = has_workers(connection, "live") or read_study(connection).frozen_at
-    return "sandbox" if "sandbox" in launched and not is_real else "live"
+    """The rehearsal, until the researcher launches live. A visitor cannot change it."""
+    if "sandbox" not in read_launches(connection) or was_launched_live(connection):
+        return "live"
+    if has_workers(connection, "live"):
+        raise UnanchorError(
+            "This study has a rehearsal, and someone has also come by its open link. Add "
+            "--rehearsal or --live. If that was you, `unanchor unfreeze` undoes it."
+        )
+    return "sandbox"
 
 
 def read_launch(connection: Connection, mode: Mode) -> Launch:
@@ -76,7 +87,7 @@ def tariff_of(launch: Launch) -> Tariff:
 
 
 def describe(launch: Launch) -> str:
-    where = f", a rehearsal at {launch.sandbox}" if launch.sandbox else ""
+    where = REHEARSAL_AT + launch.sandbox if launch.sandbox else ""
     return provider_of(launch).title + where
 
 
@@ -100,11 +111,15 @@ class Campaign:
     @contextmanager
     def alone(self) -> Iterator[None]:
         """The lock for any change to the ledger or the service. It cannot be nested."""
+        self.store.require_writable()
+        self.store.identity.require_home()
         with one_command_at_a_time(self.store, self.patience):
             yield
 
     def take_up_settings(self) -> None:
         """Follow [recruitment] and a raised target, even if the frozen part has been edited."""
+        if self.store.identity.is_shared:
+            self.store.identity.require_home()
         settings = open_folder(self.path).settings
         with self.store.exclusive() as connection:
             study = read_study(connection)
@@ -125,6 +140,16 @@ class Campaign:
 
 
 @contextmanager
-def open_campaign(path: Path, *, rehearsal: bool = False) -> Iterator[Campaign]:
+def open_campaign(
+    path: Path, *, rehearsal: bool | None = None, tell: Callable[[str], None] = lambda note: None
+) -> Iterator[Campaign]:
+    """`tell` hears of it if the live study is chosen over a rehearsal by default."""
     with open_store(path) as store:
-        yield Campaign(store, path, mode="sandbox" if rehearsal else None)
+        store.identity.require_home()
+        mode: Mode = "sandbox" if rehearsal else "live"
+        if rehearsal is None:
+            with store.read() as connection:
+                mode = current_mode(connection)
+                if mode == "live" and "sandbox" in read_launches(connection):
+                    tell("This acts on the live study. For the rehearsal, add --rehearsal.")
+        yield Campaign(store, path, mode=mode)

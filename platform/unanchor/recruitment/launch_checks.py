@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from unanchor.recruitment.campaign import provider_of, service_of
+from unanchor.recruitment.readiness import account_query
 from unanchor.store.launches import Launch
 from unanchor.store.study_store import Study
 from unanchor.study.folder import is_template
@@ -49,9 +50,13 @@ def address_problems(launch: Launch, study: Study) -> list[str]:
     """Whether `public_url` reaches this very study, and its server can check arrivals."""
     url = launch.terms.public_url or ""
     key = f"recruitment.public_url: {url}"
+    service = None if launch.sandbox else service_of(launch)
+    query = account_query(study, launch.recruiter) if service else None
     try:
         # Proxy settings and certificates come from the environment, except in a rehearsal.
-        reply = httpx.get(f"{url}/healthz", timeout=10, trust_env=_may_use_proxy(launch))
+        reply = httpx.get(
+            f"{url}/healthz", params=query, timeout=20, trust_env=_may_use_proxy(launch)
+        )
         health = reply.json()
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         return [f"{key} does not answer ({error}). Is `unanchor serve` running behind it?"]
@@ -59,11 +64,19 @@ def address_problems(launch: Launch, study: Study) -> list[str]:
         return [f"{key} answers, but not as an Unanchor study (HTTP {reply.status_code})."]
     if not isinstance(health, dict) or health.get("study") != study.uid:
         return [f"{key} does not reach this study: another study or database answers there."]
-    service = service_of(launch)
-    if not service or launch.sandbox or launch.recruiter in health.get("checks", ()):
+    if health.get("home") != study.home_mark:
+        return [f"{key} reaches another copy of this study. Serve and launch from the same one."]
+    if not service:
         return []
-    needed = service.credentials
-    return [f"{key} cannot check arrivals. Restart `unanchor serve` with {needed} set."]
+    cannot = f"{key} cannot check arrivals."
+    restart = f"Restart `unanchor serve` with {service.credentials} set"
+    if launch.recruiter not in health.get("checks", ()):
+        return [f"{cannot} {restart}."]
+    # Ours first, so that a service that is down is not blamed on the server.
+    if service.find_account and service.find_account(launch.terms) != health.get("account"):
+        cause = health.get("problem", "Its credentials are those of another account.")
+        return [f"{cannot} {cause} {restart} as it is here."]
+    return []
 
 
 def _may_use_proxy(launch: Launch) -> bool:

@@ -10,19 +10,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 
 from unanchor.errors import UnanchorError
 from unanchor.store import schema
 from unanchor.store.database import DatabaseUnavailable
+from unanchor.store.homes import DATABASE_FILE, Home, Pointer, write_pointer
+from unanchor.store.identity import set_homes
+from unanchor.store.location import database_url, own_url
 from unanchor.store.steps import IS_ANSWER
-from unanchor.store.study_store import DATABASE_FILE, Store, database_url, open_store, record_action
+from unanchor.store.study_store import Store, open_store, record_action
 from unanchor.store.transfer import copy_rows, copy_to_file, sqlite_url
 from unanchor.study.folder import SETTINGS_FILE
 from unanchor.study.settings.reading import read_settings
 
 _MARK = b"Unanchor backup"
-_DATABASE_ENDINGS = ("", "-wal", "-shm", "-journal", ".lock")
+_DATABASE_ENDINGS = ("", "-wal", "-shm", "-journal", ".lock", ".json")
 
 
 @dataclass(frozen=True)
@@ -175,15 +178,16 @@ def _restore_database(backup: Path, file: Path, folder: Path) -> tuple[int, int]
             causes = (cause.replace(copy.name, str(backup)) for cause in error.problems)
             raise UnanchorError(*causes) from None
         with copy.exclusive() as connection:
-            connection.execute(update(schema.study), {"folder_name": folder.resolve().name})
+            set_homes(connection, [Home.of(folder, unpacked=file.parent)])
             record_action(connection, "command", "restore", backup.name)
         counts = _count(copy)
         url = database_url(folder)
-        if url == sqlite_url(folder.resolve() / DATABASE_FILE):
+        if url == own_url(folder):
             return counts
         with Store(url) as target:
             if target.is_sqlite:
                 Path(target.name).touch(mode=0o600)
             copy_rows(copy, target)
+            write_pointer(folder, Pointer(copy.study().uid, target.name))
     file.unlink()
     return counts

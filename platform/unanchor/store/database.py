@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from sqlalchemy import URL, Connection, create_engine, event, make_url
 from sqlalchemy.exc import (
@@ -15,7 +16,7 @@ from sqlalchemy.exc import (
 )
 
 from unanchor.errors import UnanchorError
-from unanchor.store import migrations
+from unanchor.store import migrations, sqlite_files
 
 __all__ = [
     "CONNECTIONS",
@@ -82,6 +83,15 @@ class Database:
         event.listen(
             self.engine, "connect", _prepare_sqlite if self.is_sqlite else _prepare_postgres
         )
+        self._watch: sqlite_files.FileWatch | None = None
+        self.read_only_folder: Path | None = None
+        """Set on a scratch copy, in which a write would be lost."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
 
     @property
     def name(self) -> str:
@@ -120,10 +130,28 @@ class Database:
 
     @contextmanager
     def _writing(self, postgres_begin: str) -> Iterator[Connection]:
+        self.require_writable()
         with self._writer, self.connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else postgres_begin)
             yield connection
             connection.commit()
+            self.confirm_files()
+
+    def require_writable(self) -> None:
+        if self.read_only_folder:
+            raise DatabaseUnavailable(f"{self.read_only_folder}: is read-only.")
+        self.confirm_files()
+
+    def watch_files(self) -> None:
+        """From now on, a write fails if SQLite's files have been moved or replaced."""
+        if self.is_sqlite and not self._watch:
+            self._watch = sqlite_files.FileWatch(Path(self.name))
+            # A new connection would open whatever has the name now.
+            event.listen(self.engine, "do_connect", lambda *_: self.confirm_files())
+
+    def confirm_files(self) -> None:
+        if self._watch and (fault := self._watch.fault()):
+            raise DatabaseUnavailable(fault)
 
     def migrate(self) -> None:
         with self.read() as connection:
@@ -142,4 +170,8 @@ class Database:
             migrations.upgrade(connection)
 
     def close(self) -> None:
+        if watch := self._watch:
+            self._watch = None
+            watch.fault()  # the last chance to rescue a database that was replaced
+            watch.close()
         self.engine.dispose()

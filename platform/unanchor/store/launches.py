@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     Connection,
     delete,
+    exists,
     insert,
     select,
     update,
@@ -15,6 +16,8 @@ from sqlalchemy import (
 from unanchor.store import schema
 from unanchor.store.schema import Mode, State, batches, launches, metadata
 from unanchor.study.settings.recruitment import RecruitmentSettings
+
+REHEARSAL_AT = ", a rehearsal at "
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,13 @@ def read_launches(connection: Connection) -> dict[Mode, Launch]:
         }
         found[row.mode] = Launch(**row._asdict() | parsed)
     return found
+
+
+def was_launched_live(connection: Connection) -> bool:
+    """A launch on links leaves no row of its own, so this reads the audit trail."""
+    entry = schema.audit.c
+    is_live = (entry.action == "launch") & ~entry.detail.contains(REHEARSAL_AT)
+    return bool(connection.scalar(select(exists().where(is_live))))
 
 
 def add_launch(connection: Connection, launch: Launch) -> None:

@@ -71,6 +71,7 @@ study = Table(
     Column("id", Integer, primary_key=True, autoincrement=False),
     required("uid", Text),  # public: tells this study from any other at an address
     required("folder_name", Text),
+    Column("homes", JSON),  # the folders that may act for it, as opposed to copies
     required("secret", Text),  # opens the dashboard
     required("trial_key", Text),  # replaced together with the secret
     Column("signing_key", Text),  # never replaced, and never handed out

@@ -1,29 +1,30 @@
 """A study's database: its one study row, its snapshots, and the rule that it freezes."""
 
-import os
-import secrets
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Self
+from tempfile import TemporaryDirectory
 
 from sqlalchemy import URL, Connection, delete, exists, insert, select, update
 
 from unanchor.errors import UnanchorError
-from unanchor.store import schema
-from unanchor.store.database import URL_VARIABLE, Database, parse_url
+from unanchor.store import location, schema, sqlite_files
+from unanchor.store.database import Database
+from unanchor.store.homes import Home
+from unanchor.store.identity import Identity, new_keys
+from unanchor.store.transfer import sqlite_url
 from unanchor.study.folder import StudyFolder, settings_path
-from unanchor.study.keep_out import KEEP_OUT_LIST, KeepOut, read_keep_out
+from unanchor.study.keep_out import KEEP_OUT_LIST, KeepOut, hash_id, read_keep_out
 from unanchor.study.settings.recruitment import RecruitmentSettings
 from unanchor.study.snapshot import Snapshot
-
-DATABASE_FILE = "study.db"
 
 
 @dataclass(frozen=True)
 class Study:
     uid: str
     folder_name: str
+    homes: list[object] | None
     secret: str
     trial_key: str
     signing_key: str
@@ -34,6 +35,11 @@ class Study:
     state: schema.State
     recruitment: RecruitmentSettings
     created_at: float
+
+    @property
+    def home_mark(self) -> str:
+        """Public, like `uid`. It tells this database from a restored or moved copy of it."""
+        return hash_id(self.id_key, repr(self.homes))[:16]
 
 
 _STUDY = select(*(schema.study.c[field.name] for field in fields(Study)))
@@ -66,16 +72,24 @@ def record_action(connection: Connection, actor: str, action: str, detail: str =
 
 
 class Store(Database):
+    identity: Identity
+    """Set by `open_store`, which knows the folder."""
+
     def __init__(self, url: URL) -> None:
         super().__init__(url)
         self._snapshots: dict[str, Snapshot] = {}
         self._keep_out: list[KeepOut] | None = None
+        self.on_close = ExitStack()
 
-    def __enter__(self) -> Self:
-        return self
+    def close(self) -> None:
+        super().close()
+        self.on_close.close()
 
-    def __exit__(self, *_error: object) -> None:
-        self.close()
+    def begin_serving(self) -> None:
+        if not self.identity.is_shared:
+            self.identity.require_home()
+        self.require_writable()
+        self.watch_files()
 
     def study(self) -> Study:
         with self.connect() as connection:
@@ -116,12 +130,14 @@ class Store(Database):
                 f"{folder.path}: this study is frozen, because real people have been invited, "
                 f"yet these have changed since: {', '.join(edits)}. Undo the edit; or start a new "
                 f"study with `unanchor new NEW_DIR --from {folder.path}`; or carry on without the "
-                f"edit by `unanchor serve {folder.path} --as-frozen`."
+                f"edit by `unanchor serve {folder.path} --as-frozen`. If only you have taken "
+                f"part, see `unanchor unfreeze {folder.path}`."
             )
         return snapshot
 
     def save(self, folder: StudyFolder, snapshot: Snapshot) -> None:
         """Make this the snapshot that newcomers get, with the folder's other settings."""
+        self.identity.require_home(to_serve=True)
         values = {
             "fingerprint": snapshot.fingerprint,
             "target": folder.settings.participants,
@@ -138,12 +154,12 @@ class Store(Database):
             if study:
                 connection.execute(update(schema.study), values)
             else:
-                names = ("uid", "secret", "trial_key", "signing_key", "id_key")
-                keys = {name: secrets.token_hex(16) for name in names}
                 start = {"id": 1, "state": "open", "created_at": time.time()}
-                name = {"folder_name": folder.path.resolve().name}
-                connection.execute(insert(schema.study), values | keys | start | name)
+                name = {"folder_name": folder.path.resolve().name, "homes": [Home.of(folder.path)]}
+                connection.execute(insert(schema.study), values | new_keys() | start | name)
             _drop_unused_snapshots(connection)
+        if not study:
+            self.identity.move_in()
         self._snapshots[snapshot.fingerprint] = snapshot
         self._keep_out = None
 
@@ -167,33 +183,50 @@ def _drop_unused_snapshots(connection: Connection) -> None:
     connection.execute(unused)
 
 
-def database_url(path: Path) -> URL:
-    if shared := os.environ.get(URL_VARIABLE):
-        return parse_url(shared)
-    return URL.create("sqlite", database=str(path.resolve() / DATABASE_FILE))
-
-
-def open_store(path: Path, *, create: bool = False) -> Store:
-    """The database of the study in `path`, migrated to this release."""
+def open_store(path: Path, *, create: bool = False, claiming: bool = False) -> Store:
+    """The database of the study in `path`, migrated to this release. A copy opens too."""
     settings_path(path)
-    store = Store(database_url(path))
-    if store.is_sqlite and not (file := Path(store.name)).exists():
-        if not create:
-            raise NotStarted(path)
-        file.touch(mode=0o600)
-    try:
+    url = location.database_url(path)
+    is_shared = url != location.own_url(path)
+    if not is_shared:
+        location.refuse_if_kept_elsewhere(path)
+    with ExitStack() as on_failure:
+        store = on_failure.enter_context(Store(url))
+        file, lacks_log = Path(store.name), False
+        if store.is_sqlite:
+            location.refuse_if_replaced(file)
+            if not file.exists():
+                if not create:
+                    raise NotStarted(path)
+                file.touch(mode=0o600)
+            if location.is_read_only(file):
+                store = on_failure.enter_context(_scratch_copy(file))
+            lacks_log = sqlite_files.lacks_its_log(Path(store.name))
         store.migrate()
-        study = store.find_study()
-        if not (study or create):
+        if store.url != url:
+            store.read_only_folder = path
+        store.identity = Identity(
+            store, path, lambda: store.snapshot().sources, is_shared=is_shared
+        )
+        record = store.identity.record()
+        # At home, the log is gone because another program has moved it into the file.
+        if lacks_log and record and not (is_shared or record.is_at(Home.of(path))):
+            raise location.missing_log(file)
+        if is_shared:
+            location.refuse_if_kept_inside(path, record.uid if record else None)
+        store.identity.require_reader(claiming=claiming)
+        if not (record or create):
             raise NotStarted(path)
-        if study and os.environ.get(URL_VARIABLE) and study.folder_name != path.resolve().name:
-            raise UnanchorError(
-                f'{URL_VARIABLE}: this database holds the study of folder "{study.folder_name}", '
-                f'not "{path.resolve().name}". Give each study a database of its own.'
-            )
-    except BaseException:
-        store.close()
-        raise
+        if store.is_sqlite:
+            store.on_close.callback(sqlite_files.mark_whole, Path(store.name))
+        on_failure.pop_all()
+    return store
+
+
+def _scratch_copy(file: Path) -> Store:
+    scratch = TemporaryDirectory(prefix="unanchor-")
+    store = Store(sqlite_url(location.copy_aside(file, Path(scratch.name))))
+    store.on_close.callback(scratch.cleanup)
     return store
 
 

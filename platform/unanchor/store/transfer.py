@@ -23,6 +23,7 @@ def copy_to_file(source: Database, file: Path) -> None:
             _run_outside_transaction(source, "VACUUM INTO ?", str(file))
             # The copy loses the mode that lets readers and the writer work at once.
             _run_outside_transaction(target, "PRAGMA journal_mode = WAL")
+            _run_outside_transaction(target, "PRAGMA user_version = 0")  # it needs no log
         else:
             copy_rows(source, target)
     finally:

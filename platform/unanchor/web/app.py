@@ -3,9 +3,9 @@
 from importlib.resources import files
 from pathlib import Path
 
-from flask import Flask, Response, jsonify
+from flask import Flask, Response, jsonify, request
 
-from unanchor.recruitment import arrivals
+from unanchor.recruitment.readiness import readiness
 from unanchor.store.database import DatabaseUnavailable
 from unanchor.store.study_store import open_store
 from unanchor.web import participant
@@ -32,6 +32,7 @@ def create_app(path: Path) -> Flask:
     )
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     store = app.extensions["store"] = open_store(path)
+    store.begin_serving()
     pages = Pages(app.jinja_env, store)
     app.register_blueprint(participant.create_blueprint(store, pages))
     app.register_blueprint(admin)
@@ -49,9 +50,10 @@ def create_app(path: Path) -> Flask:
     @app.get("/healthz")
     def healthz() -> tuple[Response, int]:
         try:
+            store.confirm_files()
             study = store.study()
         except DatabaseUnavailable:
             return jsonify(ready=False), 503
-        return jsonify(ready=True, study=study.uid, **arrivals.readiness()), 200
+        return jsonify(ready=True, **readiness(study, request.args)), 200
 
     return app

@@ -25,6 +25,10 @@ class NotFound(Refused):
     pass
 
 
+class WrongCredentials(Refused):
+    pass
+
+
 class Throttled(ServiceError):
     def __init__(self, *problems: str, seconds: float = 0) -> None:
         super().__init__(*problems)

@@ -7,6 +7,7 @@ from decimal import Decimal
 from unanchor.recruitment.pricing import Tariff
 from unanchor.recruitment.providers.arrival_check import ArrivalCheck
 from unanchor.recruitment.providers.recruiter import Recruiter
+from unanchor.study.settings.recruitment import RecruitmentSettings
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Service:
     exclusion_key: str
     """The key of [recruitment] that keeps the people of an earlier launch out."""
     is_preview: Callable[[Mapping[str, str]], bool] = lambda query: False
+    find_account: Callable[[RecruitmentSettings], str] | None = None
+    """Asks the live service which account these credentials would put the study in."""
     tariff: Tariff | None = None
     """None where the fee depends on the account, and is quoted at the launch."""
     least_hourly: Callable[[str], Decimal | None] = lambda currency: None

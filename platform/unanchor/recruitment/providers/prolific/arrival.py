@@ -9,7 +9,7 @@ from unanchor.errors import UnanchorError
 from unanchor.flow.enrolment import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import HandBack
 from unanchor.recruitment.providers.call_limit import gate_of
-from unanchor.recruitment.providers.calls import PARTICIPANT_WAITING, NotFound
+from unanchor.recruitment.providers.calls import PARTICIPANT_WAITING, NotFound, WrongCredentials
 from unanchor.recruitment.providers.prolific import client as prolific
 from unanchor.recruitment.providers.prolific.recruiter import (
     STATUSES,
@@ -21,9 +21,21 @@ from unanchor.store.participants import Participant
 from unanchor.store.places import has_room
 from unanchor.store.study_store import Store
 from unanchor.store.workers import read_holders, vacate
+from unanchor.study.settings.recruitment import RecruitmentSettings
 
 _ID = re.compile(r"[A-Za-z0-9]{1,64}")
+_REAL_SESSION = re.compile(r"[0-9a-f]{24}")
+_PREVIEW_SESSION = re.compile(r"0[0-9a-z]{8,15}")
 _log = logging.getLogger("unanchor")
+
+
+def is_preview(query: Mapping[str, str]) -> bool:
+    """The researcher's preview has a short, made-up session. It must not enrol anyone."""
+    return "STUDY_ID" in query and bool(_PREVIEW_SESSION.fullmatch(query.get("SESSION_ID", "")))
+
+
+def find_workspace(terms: RecruitmentSettings) -> str:
+    return prolific.connect(None, PARTICIPANT_WAITING).workspace(terms.prolific_project)
 
 
 class ProlificArrivalCheck:
@@ -57,7 +69,9 @@ class ProlificArrivalCheck:
                     raise Refusal("unconfirmed", 403)
             except UnanchorError as error:
                 self._gate.miss()
-                _log.warning("Could not check an arrival with Prolific: %s", type(error).__name__)
+                # Other errors may quote an id, which the log must not hold.
+                cause = error if isinstance(error, WrongCredentials) else type(error).__name__
+                _log.warning("Could not check an arrival with Prolific: %s", cause)
                 raise Refusal("unconfirmed", 503) from None
             self._gate.confirmed.add(claim)
         return replace(arrival, guaranteed=True, verified=True)
@@ -67,6 +81,8 @@ class ProlificArrivalCheck:
             found = self._service.submission(arrival.submission_id or "")
         except NotFound:
             self._gate.miss()
+            if not _REAL_SESSION.fullmatch(arrival.submission_id or ""):
+                raise Refusal("preview") from None
             raise Refusal("unconfirmed", 403) from None
         if (found["participant"], found["study_id"]) != (arrival.worker_id, arrival.batch_id):
             self._gate.miss()

@@ -20,6 +20,7 @@ from unanchor.recruitment.providers.calls import (
     Refused,
     Throttled,
     Unreachable,
+    WrongCredentials,
     persist,
 )
 
@@ -49,7 +50,7 @@ def connect(sandbox: str | None, patience: Patience = COMMAND) -> "ProlificServi
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     # Checked here, because the error for a malformed header would quote it.
     if not (token and token.isascii() and token.isprintable()):
-        raise UnanchorError(f"Set {TOKEN_VARIABLE} to an API token of your Prolific account.")
+        raise WrongCredentials(f"Set {TOKEN_VARIABLE} to an API token of your Prolific account.")
     origin = os.environ.get("PROLIFIC_URL", LIVE_API)
     return ProlificService(_client(origin, token, use_proxy=True), patience)
 
@@ -224,7 +225,7 @@ class ProlificService:
         if status >= 500 or status == 408:
             raise NoAnswer(f"Prolific answered with a server error ({status}).")
         if status == 401:
-            raise Refused(f"Prolific does not accept the token in {TOKEN_VARIABLE}.")
+            raise WrongCredentials(f"Prolific does not accept the token in {TOKEN_VARIABLE}.")
         raise (NotFound if status == 404 else Refused)(f"Prolific refused: {_detail(reply)}")
 
 

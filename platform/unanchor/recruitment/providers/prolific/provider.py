@@ -1,5 +1,9 @@
 from unanchor.recruitment.providers.prolific import client
-from unanchor.recruitment.providers.prolific.arrival import ProlificArrivalCheck
+from unanchor.recruitment.providers.prolific.arrival import (
+    ProlificArrivalCheck,
+    find_workspace,
+    is_preview,
+)
 from unanchor.recruitment.providers.prolific.recruiter import ProlificRecruiter, least_hourly
 from unanchor.recruitment.providers.provider import Provider, Service
 
@@ -14,6 +18,8 @@ PROVIDER = Provider(
         has_credentials=client.has_credentials,
         exclusion_key="exclude_studies",
         least_hourly=least_hourly,
+        is_preview=is_preview,
+        find_account=find_workspace,
         takes_returns=True,
         reopens_by_new_place=True,
     ),
