@@ -43,7 +43,17 @@
   document.addEventListener("click", (event) => event.detail && !event.defaultPrevented && moveHandleTo(event));
 
   // A page that asks for a mistake to be mended comes with its boxes filled.
-  const showHandles = () => document.querySelectorAll(".slider").forEach(showHandle);
-  document.addEventListener("step", showHandles);
-  showHandles();
+  document.addEventListener("step", () => document.querySelectorAll(".slider").forEach(showHandle));
 }
+
+// Shows what is left of a timed break. The server keeps the time that counts.
+document.addEventListener("step", () => {
+  const countdown = document.querySelector(".countdown");
+  if (!countdown) return;
+  const end = performance.now() + Number(countdown.closest("form").dataset.wait);
+  (function tick() {
+    const left = Math.max(0, Math.ceil((end - performance.now()) / 1000));
+    countdown.textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+    if (left && countdown.isConnected) setTimeout(tick, 250);
+  })();
+});

@@ -111,3 +111,11 @@ def test_every_walk_shows_its_list_once_and_ends_at_the_counted_step(
     kinds = Counter(step.kind for step in done)
     assert (kinds["practice"], kinds["gold"]) == (practice, gold)
     assert kinds["feedback"] == practice + feedback * len(listed) and done[-1].kind != "break"
+
+
+def test_a_few_gold_truths_do_not_pass_for_a_scorer(make_study):
+    folder = make_study(conditions=["balanced"], scorer={}, gold={"items": ["a", "b"]})
+    rows = ["a,Good,5", "b,Bad,1", *(f"{number},Text {number}," for number in range(9))]
+    (folder / "items.csv").write_text("\n".join(["item,text,rating", *rows]))
+    with pytest.raises(UnanchorError, match='"balanced" needs scores'):
+        check_folder(folder)

@@ -4,6 +4,7 @@ import pytest
 from tests.researcher import Researcher, text_of
 from tests.visitor import Visitor
 from unanchor.ordering.heuristic import Heuristic
+from unanchor.results.analysis import read_study_log
 from unanchor.results.log import study_log, study_participants
 
 OPTIONS = ["None", "=Two  words", "<b>Três</b>"]
@@ -186,3 +187,19 @@ def test_gold_items_and_ratings_feed_the_flags_and_practice_does_not(site, make_
     assert rows(people, "flags", "excluded") == [["", 0], ["same_answer missed_gold", 1]]
     assert "Answered “3” all 11 times." in people.flag_evidence[1]
     assert "Missed 3 of 3 gold items" in people.flag_evidence[1]
+
+
+def test_trial_runs_across_a_change_of_kind_are_all_exported_and_the_latest_analysed(
+    site, make_study
+):
+    stars = {"kind": "choice", "options": ["1", "2", "3", "4", "5"]}
+    for name, response, answer in [
+        ("a", {}, "yes"),
+        ("b", stars, "2"),
+        ("c", {"kind": "scale"}, "3"),
+    ]:
+        client = site(folder := make_study(conditions=["random"], response=response))
+        Visitor(client, name, trial=client.store.study().trial_key).begin().answer(answer)
+    exported = rows(study_log(folder, "trial"), "decision", "choice", "rating")
+    assert exported == [[1, "", None], [None, "2", None], [None, "", 3]]
+    assert read_study_log(folder, "trial").frame["rating"].tolist() == [3]

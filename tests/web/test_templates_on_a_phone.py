@@ -1,12 +1,7 @@
-from threading import Thread
-
 import pandas as pd
 import pytest
 import tomlkit
 from playwright.sync_api import expect
-from werkzeug.serving import make_server
-
-from unanchor.web.app import create_app
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
@@ -15,21 +10,6 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 def phone(browser):
     with browser.new_context(**PHONE) as context:
         yield context.new_page()
-
-
-@pytest.fixture
-def address(site, cleanup):
-    """Serve a study from a thread, which starts much sooner than `served`."""
-
-    def address(folder):
-        site(folder)
-        server = make_server("127.0.0.1", 0, app := create_app(folder), threaded=True)
-        cleanup.callback(app.extensions["store"].close)
-        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        cleanup.callback(server.shutdown)
-        return f"http://127.0.0.1:{server.port}"
-
-    return address
 
 
 def begin(page, url, name="ann"):
@@ -87,23 +67,21 @@ def exported(run, folder):
 
 
 @pytest.mark.parametrize("template", ["books", "rating", "labelling", "warning"])
-def test_a_template_exports_what_was_seen_and_answered(
-    phone, address, run, axe, tmp_path, template
-):
+def test_a_template_exports_what_was_seen_and_answered(phone, hosted, run, axe, tmp_path, template):
     run("new", folder := tmp_path / "study", "--template", template)
     settings = tomlkit.parse((folder / "study.toml").read_text())
     settings["items_per_participant"] = 2
     (folder / "study.toml").write_text(tomlkit.dumps(settings))
-    begin(phone, address(folder))
+    begin(phone, hosted(folder).url)
     if template == "labelling":  # it has both options and a scale
         assert axe(phone) == []
     seen = take_part(phone)
     assert len(seen) >= 2 and exported(run, folder) == seen
 
 
-def test_a_slider_has_no_value_until_it_is_touched(phone, browser, address, make_study, run, axe):
+def test_a_slider_has_no_value_until_it_is_touched(phone, browser, hosted, make_study, run, axe):
     folder = make_study(response={"kind": "slider", "low_label": "Dull"}, direction="rtl")
-    begin(phone, address(folder))
+    begin(phone, hosted(folder).url)
     line, box = phone.locator("[type=range]"), phone.locator("[name=answer]")
     assert axe(phone) == []
     assert not phone.evaluate("document.forms[0].checkValidity()")

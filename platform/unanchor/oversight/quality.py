@@ -18,6 +18,7 @@ from unanchor.store.database import Connection
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store
 from unanchor.study.item import Item
+from unanchor.study.settings import Design
 from unanchor.study.settings.quality import FLAGS, QualitySettings
 from unanchor.study.snapshot import Snapshot
 
@@ -56,9 +57,11 @@ class Quality:
         return "; ".join(reasons)
 
 
-def seconds_to_read(item: Item, rules: QualitySettings) -> float:
-    """Any quicker than this, and the item cannot have been read."""
-    characters = sum(map(len, item.fields.values()))
+def seconds_to_read(item: Item, design: Design) -> float:
+    """Any quicker than this, and not even the condition that shows least can have read it."""
+    shows = (design.condition_named(name).show for name in design.conditions)
+    characters = min(sum(map(len, item.shown(show).values())) for show in shows)
+    rules = design.quality
     return min(rules.fast_seconds, max(REACTION_SECONDS, characters / rules.characters_per_second))
 
 
@@ -97,7 +100,7 @@ def _task_flags(
     rules = snapshot.settings.quality
     rows = conduct.totals_in_doubt(connection, cohort, snapshot.fingerprint, rules, _FEWEST_FAST)
     answers = conduct.timed_answers(connection, [r.who for r in rows if r.hasty or r.uniform])
-    needed = cache(lambda item: seconds_to_read(snapshot.items_by_id[item], rules))
+    needed = cache(lambda item: seconds_to_read(snapshot.items_by_id[item], snapshot.settings))
     for row in rows:
         if row.hasty and (flag := _too_fast(answers[row.who], needed, rules)):
             yield row.who, flag

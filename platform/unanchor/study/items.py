@@ -12,7 +12,13 @@ from unanchor.responses.kind import Judgement, Value
 from unanchor.scoring.reviews import blanked_note, readable, shown_fields
 from unanchor.study.images import image_path, image_problems
 from unanchor.study.item import Item
-from unanchor.study.item_columns import ColumnFinder, ItemColumns, expected_columns, key_problem
+from unanchor.study.item_columns import (
+    USUAL_IDS,
+    ColumnFinder,
+    ItemColumns,
+    expected_columns,
+    key_problem,
+)
 from unanchor.study.settings import Design
 from unanchor.study.settings.items import MAX_ITEMS, ItemsSettings, ScorerSettings
 from unanchor.tables.limits import MEGABYTE, TooLarge
@@ -61,7 +67,8 @@ def load_items(
 ) -> ItemSet:
     """Raises one error with every problem found, among them those of the scorer's keys.
 
-    `shows` holds the conditions' `show`, by key. No sample leaves out the ids in `keep`.
+    `shows` holds the conditions' `show`, by key. `keep` holds the ids of the items that are set
+    aside: no sample leaves them out, and no scorer learns from them.
     """
     path, expected = root / settings.file, expected_columns(settings)
     try:
@@ -88,9 +95,14 @@ def load_items(
     # Numbered before any row is left out, so that an id finds its row in the file.
     numbers = pd.Series(range(1, len(table.frame) + 1), index=table.frame.index).astype("str")
     ids = table.frame[columns.id] if columns.id else numbers
+    is_kept = ids.isin(keep)
     fields, blanked = shown_fields(table, columns.shown)
     notes = list(table.notes)
-    rows = _rows_to_use(table, fields, columns, settings, ids.isin(keep), notes, problems)
+    if not columns.id and (unused := table.find(*USUAL_IDS)):
+        notes.append(
+            f'{table.path}: "{unused}" has blanks or repeats, so items are numbered by row.'
+        )
+    rows = _rows_to_use(table, fields, columns, settings, is_kept, notes, problems)
     table, fields = replace(table, frame=table.frame.loc[rows]), fields.loc[rows]
     notes += blanked_note(table, int(blanked[rows].sum()))
     extra, _ = shown_fields(table, extra_columns)
@@ -102,6 +114,8 @@ def load_items(
     ]
     if columns.truth:
         notes += _truth_notes(table, truth, positive)
+    # Often only the few practice and gold items have a truth, which is too little to learn from.
+    positive = [None if kept else sign for sign, kept in zip(positive, is_kept[rows], strict=True)]
     texts = {column: fields[name] for name, column in columns.shown.items()}
     texts |= {column: extra[name] for name, column in extra_columns.items()}
     texts |= {c: table.frame[c] for c in (columns.image_description, columns.explanation) if c}

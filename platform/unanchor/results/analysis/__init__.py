@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from unanchor.analysis.log import DecisionLog, ItemTable, LogColumns
+from unanchor.analysis.log.columns import ANSWERS
 from unanchor.analysis.log.study import log_of_study
 from unanchor.analysis.results import Analysis, analyze
 from unanchor.errors import UnanchorError
@@ -40,6 +41,10 @@ def log_of_results(
 ) -> DecisionLog:
     decisions, people = results.decisions().whole(), results.participants().whole()
     settings, mode = results.snapshots[-1].settings, results.mode
+    # Between trial runs the kind of answer may have changed, and a log holds one kind.
+    answer = settings.response.answer_kind.column
+    if earlier := [name for name in ANSWERS if name in decisions and name != answer]:
+        decisions = decisions[decisions[answer].replace("", None).notna()].drop(columns=earlier)
     if decisions.empty:
         others = sorted({other for other, _stage in results.counts} - {mode})
         raise NoDecisions(

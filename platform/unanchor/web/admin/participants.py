@@ -89,7 +89,7 @@ def detail() -> str:
         "participant",
         who=who,
         quality=quality,
-        tiles=sequence_tiles(snapshot, steps),
+        tiles=sequence_tiles(snapshot, who.condition, steps),
         legend=legend(snapshot),
         response=snapshot.settings.response,
         words=snapshot.wording,

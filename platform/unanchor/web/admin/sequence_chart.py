@@ -52,27 +52,30 @@ def legend(snapshot: Snapshot) -> list[Mark]:
     return [each for each in marks if each and each.symbol != each.label]
 
 
-def _tile(snapshot: Snapshot, step: Record) -> Tile:
+def _tile(snapshot: Snapshot, condition: str, step: Record) -> Tile:
     seconds = None if step.answered_at is None else max(0, step.answered_at - step.shown_at)
     value = value_of(step)
     if step.kind == "decide":
         return Tile(step, "", mark(snapshot, value), None, False, None, seconds, False)
     item, design = snapshot.items_by_id[step.item], snapshot.settings
+    shown = item.shown(design.condition_named(condition).show)
     truth = None if step.kind == "read" else item.truth
     return Tile(
         step,
-        " · ".join(filter(None, item.fields.values())) or item.image or "",
+        " · ".join(filter(None, shown.values())) or item.image or "",
         mark(snapshot, value),
         mark(snapshot, truth),
         design.is_right(value, truth) is False,
-        snapshot.scores[item.id],
+        None if snapshot.provenance["scorer"]["kind"] == "none" else snapshot.scores[item.id],
         seconds,
-        seconds is not None and seconds < seconds_to_read(item, design.quality),
+        seconds is not None and seconds < seconds_to_read(item, design),
     )
 
 
-def sequence_tiles(snapshot: Snapshot, steps: Sequence[Record]) -> list[Tile]:
-    tiles = [_tile(snapshot, step) for step in steps if step.kind not in ("feedback", "break")]
+def sequence_tiles(snapshot: Snapshot, condition: str, steps: Sequence[Record]) -> list[Tile]:
+    tiles = [
+        _tile(snapshot, condition, step) for step in steps if step.kind not in ("feedback", "break")
+    ]
     times = sorted(tile.seconds for tile in tiles if tile.seconds)
     full = max(
         snapshot.settings.quality.fast_seconds, _FULL_BAR * times[len(times) // 2] if times else 0
