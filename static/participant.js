@@ -116,7 +116,7 @@ function guardSpot({ box, name, at, isTouch }) {
   if (answers && isOtherControl) {
     // Whichever answer came up where Continue was would gain every slip.
     const { top, bottom } = answers.getBoundingClientRect();
-    if (top < box.bottom && bottom > box.top) find(".answer").style.paddingTop = `${box.bottom - top + 8}px`;
+    if (top < box.bottom && bottom > box.top) step.form.style.paddingTop = `${box.bottom - top + 8}px`;
   }
   // A mouse counts its quick clicks, and the listeners below go by that.
   if (!isOtherControl && !isTouch && performance.now() - at < 500) return;

@@ -31,7 +31,7 @@ def test_every_view_gives_each_person_the_same_outcome(make_study, site, run, tm
         who = participants.c
         # As release 0.1.0 left a drop-out whose id it erased.
         dropped = update(participants).where(who.worker_id == "left-1")
-        connection.execute(dropped.values(stage="withdrawn"))
+        connection.execute(dropped.values(stage="withdrawn", ended_at=2e9))
         clock_set_back = update(participants).where(who.worker_id == "finished-1")
         connection.execute(clock_set_back.values(consented_at=who.ended_at + 5))
     study.post("exclude", id=(refilled := study.person("finished-2").pseudonym), reason="A bot")
@@ -43,6 +43,7 @@ def test_every_view_gives_each_person_the_same_outcome(make_study, site, run, tm
     assert people.loc["withdrawn-2", ["status", "finished", "reached_end"]].tolist() == [
         *("withdrawn", 0, 1)
     ]
+    assert pd.isna(people.loc["left-1", "ended_at"])
     assert pd.isna(people.loc["finished-1", "seconds"]) and people["seconds"].min() >= 0
 
     manifest = json.loads((tmp_path / "out/manifest.json").read_text())

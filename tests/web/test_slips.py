@@ -201,3 +201,25 @@ def test_a_tab_without_storage_still_keeps_its_consent_and_its_draft(page, hoste
     expect(page.locator("[type=range].is-set")).to_have_value(value)
     withdraw(page, "withdraw_drops")
     expect(page.locator("#message")).to_have_text(WORDING["withdrawn"])
+
+
+def test_a_right_to_left_item_is_drawn_in_reading_order(page, hosted, make_study):
+    folder = make_study(items={"layout": "table"})
+    with (folder / "items.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = [
+            [n, "iPhone הוא טלפון מצוין, ויתרה של -35 שקל", -1200, n % 5 + 1, n] for n in range(9)
+        ]
+        csv.writer(file).writerows([["item", "summary", "text", "rating", "score"], *rows])
+    begin(page, hosted(folder))
+    expect_item(page, 1)
+    left_to_right = """cell => {
+        const walker = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT), letters = [];
+        for (let node; (node = walker.nextNode()); ) for (let at = 0; at < node.length; at++) {
+            const range = new Range();
+            range.setStart(node, at), range.setEnd(node, at + 1);
+            letters.push([range.getBoundingClientRect().left, node.data[at]]);
+        }
+        return letters.sort((a, b) => a[0] - b[0]).map((letter) => letter[1]).join("");
+    }"""
+    title, balance = (cell.evaluate(left_to_right) for cell in page.locator("td").all())
+    assert title.endswith(" iPhone") and " -35 " in title and balance == "-1200"

@@ -52,7 +52,7 @@ def test_the_researcher_is_told_of_a_request_and_decides(study, run, tmp_path):
     walk(study, "bob", STEPS)
     ann, bob = (study.person(name).pseudonym for name in ("ann", "bob"))
     study.post("withdraw", 409, id=ann)
-    for name in ("ann", "bob"):
+    for name in ("ann", "bob", "ann"):
         Visitor(study.client, name).post(withdraw="yes")
     assert first_tab.answer().post(q_notes="Still here").page.code
 
@@ -68,6 +68,8 @@ def test_the_researcher_is_told_of_a_request_and_decides(study, run, tmp_path):
     study.post("dismiss", 409, id=bob)
     assert study_log(study.folder)["participant"].tolist() == [ann]
     assert [action for action in study.actions() if "withdrawal" in action[1]] == [
+        ("participant", "request withdrawal", ann),
+        ("participant", "request withdrawal", bob),
         ("dashboard", "dismiss withdrawal", ann),
         ("dashboard", "grant withdrawal", bob),
     ]

@@ -24,7 +24,7 @@ from unanchor.store.participants import (
 )
 from unanchor.store.places import release_place, settle_place
 from unanchor.store.schema import WORKING, Stage
-from unanchor.store.study_store import Store
+from unanchor.store.study_store import Store, record_action
 from unanchor.study.settings import Design
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.registry import task_of
@@ -103,4 +103,5 @@ def withdraw(store: Store, who: Participant) -> None:
 def ask_to_withdraw(store: Store, who: Participant) -> None:
     """All that a browser without the owner's key can do. The researcher decides."""
     with store.write() as connection:
-        mark_requested(connection, who.id, time.time())
+        if mark_requested(connection, who.id, time.time()):
+            record_action(connection, "participant", "request withdrawal", who.pseudonym)

@@ -37,7 +37,7 @@ def _remove_from_reasons(connection: Connection, ids: Collection[int]) -> None:
     """Put these people's pseudonyms for their ids, in anyone's reason for exclusion."""
     people = select(_WHO.pseudonym, _WHO.worker_id, _WHO.submission_id, _WHO.completion_code)
     pseudonyms = {
-        name.lower(): pseudonym
+        name: pseudonym
         for pseudonym, *names in connection.execute(people.where(is_among(_WHO.id, ids)))
         for name in filter(None, names)
     }
@@ -48,7 +48,7 @@ def _remove_from_reasons(connection: Connection, ids: Collection[int]) -> None:
     ):
         for typed in connection.scalars(select(column).where(holds_reason).distinct()).all():
             reason, lowered = typed, typed.lower()
-            for name in (name for name in longest_first if name in lowered):
+            for name in (name for name in longest_first if name.lower() in lowered):
                 # As a whole word only, or the id "a" would be found everywhere.
                 whole = rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])"
                 reason = re.sub(whole, pseudonyms[name], reason, flags=re.IGNORECASE)

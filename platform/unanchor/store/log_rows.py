@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, case, func, select
 
 from unanchor.store.outcomes import STATUS
 from unanchor.store.schema import Mode, participants, presentations, responses
@@ -13,7 +13,12 @@ _WHO = participants.c
 _STEP = presentations.c
 _REPLY = responses.c
 
-_PERSON = {**dict(_WHO.items()), "status": STATUS}
+_PERSON = {
+    **dict(_WHO.items()),
+    "status": STATUS,
+    # Release 0.1.0 stored the moment at which a drop-out's id was erased as their end.
+    "ended_at": case((STATUS != "left", _WHO.ended_at)),
+}
 PERSON_COLUMNS = frozenset(_PERSON)
 
 

@@ -83,11 +83,12 @@ def mark_retracted(connection: Connection, who: int, withdrawn_at: float) -> Non
     connection.execute(_UPDATE, {"who": who, "retracted": True, "withdrawn_at": withdrawn_at})
 
 
-def mark_requested(connection: Connection, who: int, at: float) -> None:
+def mark_requested(connection: Connection, who: int, at: float) -> bool:
+    """False if a request is already open, or there is nothing left to withdraw."""
     first = _UPDATE.where(
         participants.c.withdrawal_requested_at.is_(None), ~participants.c.retracted
     )
-    connection.execute(first, {"who": who, "withdrawal_requested_at": at})
+    return bool(connection.execute(first, {"who": who, "withdrawal_requested_at": at}).rowcount)
 
 
 def clear_request(connection: Connection, who: int) -> None:

@@ -30,7 +30,7 @@ def template_text(name: str) -> str:
 
 
 def is_template(name: str, text: str) -> bool:
-    return text.split() == template_text(name).split()
+    return "This is a template." in text or text.split() == template_text(name).split()
 
 
 def read_markdown(path: Path) -> str:
