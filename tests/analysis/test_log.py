@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -186,3 +187,156 @@ def test_a_decision_column_comes_before_a_rating_and_a_threshold_makes_one(read)
     lines = ("participant,position,rating", "a,1,5", "a,2,1")
     assert read(*lines).frame["rating"].tolist() == [5, 1]
     assert read(*lines, yes_from=4).frame["decision"].tolist() == [1, 0]
+
+
+def simulated(**others):
+    """Six people's twenty decisions, with further columns made from that frame."""
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(
+        {
+            "participant": np.repeat(list("abcdef"), 20),
+            "position": np.tile(np.arange(1, 21), 6),
+            "item": np.concatenate([rng.permutation(20) for _ in range(6)]),
+            "decision": rng.integers(0, 2, 120),
+        }
+    )
+    return frame.assign(**others)
+
+
+@pytest.mark.parametrize(
+    ("role", "senseless", "sensible"),
+    [
+        ("sequence", lambda log: log["item"], lambda log: log["position"] > 10),
+        ("sequence", lambda log: log["item"] % 2, lambda log: log["participant"]),
+        ("condition", lambda log: log["item"] % 3, lambda log: log["position"] > 10),
+        (
+            "score",
+            lambda log: log.groupby("participant")["decision"].cumsum(),
+            lambda log: log["item"] / 7,
+        ),
+    ],
+)
+def test_a_name_alone_gives_no_job_that_makes_no_sense(role, senseless, sensible):
+    log = read_log(simulated(**{role: senseless}))
+    assert log.frame.equals(read_log(simulated()).frame)
+    assert f"add --{role} {role}" in log.notes[0]
+    assert role in read_log(simulated(**{role: sensible})).names
+    named = LogColumns(**{role: role})
+    assert role in read_log(simulated(**{role: senseless}), named).names
+    assert role not in read_log(simulated(**{role: sensible}), LogColumns(**{role: ""})).names
+
+
+def test_an_items_own_stars_are_not_taken_for_answers():
+    frame = simulated(rating=lambda log: log["item"] % 5).rename(columns={"decision": "liked"})
+    with pytest.raises(UnanchorError, match="seems to be no answer"):
+        read_log(frame)
+
+
+@pytest.mark.parametrize(
+    ("column", "event", "decision", "keep"),
+    [
+        ("event", "onset", "keypress", "event=keypress"),
+        ("Art", "Fixation cross", "Bild", "Art=Bild"),
+        ("key_resp.keys", "None", "z", "key_resp.keys!="),
+    ],
+)
+def test_rows_that_are_no_decisions_do_not_pass_as_noes(column, event, decision, keep):
+    frame = simulated(**{column: decision})
+    frame.loc[frame["position"] % 4 == 0, [column, "decision"]] = event, 0
+    with pytest.raises(UnanchorError, match=f"the 30 rows .* --where '?{keep}"):
+        read_log(frame)
+    assert len(read_log(frame, LogColumns(where=keep)).frame) == 90
+    assert len(read_log(frame, LogColumns(where={column: "*"})).frame) == 120
+
+
+def test_easy_items_and_reasons_for_a_no_are_not_taken_for_events():
+    frame = simulated(kind=lambda log: log["item"] % 2, hard=lambda log: log["item"] > 5)
+    frame.loc[~frame["hard"], "decision"] = 0
+    assert len(read_log(frame.assign(reason=frame["decision"].map({0: "dull"}))).frame) == 120
+
+
+def test_rows_are_chosen_by_their_values(read):
+    lines = (f"{HEADER},block,set", "a,1,1,1.0,A", "a,2,0,2,a", "a,3,1,3,A", "a,4,1,2,NA")
+    for where, kept in {
+        ("block=1", "block=2"): [2, 3, 5],
+        ("block=2", "set=A"): [3],
+        ("block!=1", "set!="): [3, 4],
+    }.items():
+        assert read(*lines, where=where).frame.index.tolist() == kept
+    for where, cause in {
+        "set=B": 'There are "A"',
+        "blok=1": "Did you mean",
+        "set": "=VALUE",
+    }.items():
+        with pytest.raises(UnanchorError, match=cause):
+            read(*lines, where=where)
+
+
+def test_labels_are_named_and_never_guessed(read):
+    lines = (f"{HEADER},truth", "a,1,old,new", "a,2,New,old", "a,3,unsure,old", "a,4,seen,")
+    log = read(*lines, yes=("old", "seen"), no="new")
+    assert log.frame[["decision", "truth"]].fillna(9).to_numpy().tolist() == [
+        [1, 0],
+        [0, 1],
+        [1, 9],
+    ]
+    assert 'neither a yes nor a no: "unsure"' in log.notes[0]
+    for columns, cause in (
+        ({"yes": "old"}, "Name each that means no"),
+        ({"yes": "odl", "no": "new"}, 'no "decision" is "odl"'),
+        ({"yes": "old", "no": "OLD"}, "cannot be both"),
+        ({"yes_from": 2}, "is not a number.* --yes "),
+    ):
+        with pytest.raises(UnanchorError, match=cause):
+            read(*lines, **columns)
+    buttons = (f"{HEADER},truth", "a,1,0,1", "a,2,1,0")
+    with pytest.raises(UnanchorError, match="--truth-from 1"):
+        read(*buttons, yes=0)
+    assert read(*buttons, yes=0, truth_from=1).frame["truth"].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "step"),
+    [
+        ("position", 10**30, 1),
+        ("position", 1_750_000_000_000_000_000, 1),
+        ("position", 10**9, 900),
+        ("position", 1_700_000_000, 2_000),
+        ("row_id", 1_700_000_000, 100),
+    ],
+)
+def test_whole_numbers_stay_exact_and_ids_are_no_times(read, name, start, step):
+    places = [start + step * n for n in (3, 1, 2, 0, 4, 50)]
+    lines = (f"a,{place},{n}" for n, place in enumerate(places))
+    log = read(f"participant,{name},rating", *lines, position=name)
+    assert log.frame["rating"].tolist() == [3, 1, 2, 0, 4, 5]
+    assert log.frame["sequence"].nunique() == 1 and not log.notes
+
+
+def test_practice_with_its_own_counter_does_not_replace_the_first_decisions():
+    practice = simulated(decision=lambda log: 1 - log["decision"]).query("position <= 2")
+    with pytest.raises(UnanchorError, match="--file-order"):
+        read_log(pd.concat([practice, simulated()]))
+
+
+@pytest.mark.parametrize("slip", [str.upper, "{}.".format, "'{}".format, "{}\u200b".format])
+def test_a_slip_in_spelling_makes_no_new_id(slip):
+    clean = simulated(item=lambda log: "i" + log["item"].astype(str), condition="warned")
+    typed = clean.copy()
+    for name in ("participant", "item", "condition"):
+        typed.loc[::19, name] = typed.loc[::19, name].map(slip)
+    log = read_log(typed)
+    assert log.frame.equals(read_log(clean).frame) and len(log.notes) == 3
+
+
+def test_ids_that_may_really_differ_are_not_merged():
+    frame = simulated(item=lambda log: log["item"].map(dict(enumerate("abcdefghijABCDEFGHIJ"))))
+    log = read_log(frame.replace({"participant": {"b": "A"}}))
+    assert log.frame[["participant", "item"]].nunique().tolist() == [6, 20]
+    for arms, count in ((("CS+", "CS-"), 2), (("no warning", "No_Warning"), None)):
+        frame = simulated(condition=np.repeat(arms, 60))
+        if count:
+            assert read_log(frame).frame["condition"].nunique() == count
+        else:
+            with pytest.raises(UnanchorError, match="one condition"):
+                read_log(frame)

@@ -166,6 +166,9 @@ def test_row_labels_from_r_or_pandas_get_a_name(saved):
         ("t.jsonl", '{"id": 1}\n5\n', "row 2: expected an object"),
         ("t.jsonl", '{"id": ' + "[" * 5000, "nested too deeply"),
         ("t.xlsx", PLAIN, "cannot be read as an Excel workbook"),
+        ("t.dta", PLAIN, "cannot be read as a file of Stata"),
+        ("t.sav", PLAIN, "cannot be read as a file of SPSS"),
+        ("t.rds", PLAIN, "write.csv"),
         ("t.parquet", PLAIN, "cannot be read as Parquet"),
     ],
     ids=lambda value: repr(value)[:20],
@@ -200,3 +203,8 @@ def test_one_accent_at_the_end_of_a_long_file_counts(saved):
 def test_reading_text_does_not_load_pandas():
     code = "import sys, unanchor.tables.text; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_rows_may_leave_out_last_columns_that_no_row_fills(saved):
+    frame = read_table(saved("id,text,note\n1,a\n2,b,\n")).frame
+    assert frame.to_numpy().tolist() == [["1", "a", ""], ["2", "b", ""]]

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import click
 
 from unanchor.cli.console import err, out, warn
-from unanchor.cli.log_options import LogReader, log_options
+from unanchor.cli.log_options import LogCommand, LogReader, log_argument, log_options
 from unanchor.cli.printing import print_label, print_sentences, print_table, refuse_to_replace
 
 if TYPE_CHECKING:
     from unanchor.analysis.adjustment import Method
 
 
-@click.command()
-@click.argument("path", metavar="LOG", type=click.Path(exists=True, path_type=Path))
+@click.command(cls=LogCommand)
+@log_argument
 @click.option(
     "--out",
     "target",
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 @click.option("--force", is_flag=True, help="Replace an existing output file.")
 @log_options
 def command(
-    path: Path,
+    paths: tuple[Path, ...],
     target: Path,
     method: "Method",
     flag_share: float,
@@ -56,9 +56,9 @@ def command(
     from unanchor.analysis.adjustment import adjust
     from unanchor.tables.write import writer_for
 
-    refuse_to_replace(target, force, source=path)
+    refuse_to_replace(target, force, *paths)
     writer_for(target)
-    adjustment = adjust(log_reader.read(path), method, flag_share, seed)
+    adjustment = adjust(log_reader.read(*paths), method, flag_share, seed)
     adjustment.write(target)
     for note in adjustment.notes:
         warn(note)

@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from unanchor.cli.console import err, out, warn
-from unanchor.cli.log_options import LogReader, log_options
+from unanchor.cli.log_options import LogCommand, LogReader, log_argument, log_options
 from unanchor.cli.printing import print_label, print_sentences, print_table, refuse_to_replace
 
 
-@click.command()
-@click.argument("path", metavar="LOG_OR_DIR", type=click.Path(exists=True, path_type=Path))
+@click.command(cls=LogCommand)
+@log_argument
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 @click.option(
     "--report",
@@ -34,7 +34,7 @@ from unanchor.cli.printing import print_label, print_sentences, print_table, ref
 )
 @log_options
 def command(
-    path: Path,
+    paths: tuple[Path, ...],
     as_json: bool,
     report: Path | None,
     figures: Path | None,
@@ -48,8 +48,8 @@ def command(
     from unanchor.analysis.results import analyze
 
     if report:
-        refuse_to_replace(report, force, source=path)
-    analysis = analyze(log_reader.read(path), reference)
+        refuse_to_replace(report, force, *paths)
+    analysis = analyze(log_reader.read(*paths), reference)
     for warning in analysis.warnings:
         warn(warning)
 
@@ -72,7 +72,7 @@ def command(
         if figures:
             files = {figures / f"{name}.{figure_format}": f for name, f in document.figures.items()}
             for file in files:
-                refuse_to_replace(file, force, source=path)
+                refuse_to_replace(file, force, *paths)
             for file, figure in files.items():
                 save_figure(figure, file)
             err.print(f"Wrote {len(files)} figures to {figures}")

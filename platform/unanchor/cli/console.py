@@ -31,5 +31,13 @@ study_argument = click.argument(
 )
 
 
+def is_study(path: Path) -> bool:
+    if not path.is_dir():
+        return False
+    from unanchor.study.folder import SETTINGS_FILE
+
+    return (path / SETTINGS_FILE).exists()
+
+
 def warn(message: str) -> None:
     err.print(f"Note: {message}", style="yellow")

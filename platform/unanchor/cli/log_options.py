@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from unanchor.cli.console import warn
-from unanchor.errors import UnanchorError
+from unanchor.cli.console import err, is_study, warn
 
 if TYPE_CHECKING:
     from unanchor.analysis.log import DecisionLog
@@ -37,17 +36,33 @@ def _number(flag: str, text: str) -> click.Option:
     return click.Option([flag], type=float, metavar="N", help=text)
 
 
+def _repeated(flag: str, metavar: str, text: str) -> click.Option:
+    return click.Option([flag], metavar=metavar, multiple=True, help=text)
+
+
 COLUMN_OPTIONS = [
-    _column("--participant", "Who decided."),
+    _column("--participant", "Who decided. Without one, each file is one person."),
     _columns("--sequence", "What tells one sitting of a participant from another."),
     _column("--position", "The order of decisions: a number or a time."),
+    click.Option(["--file-order"], is_flag=True, help="In place of --position: the rows' order."),
     _column("--item", "What was judged."),
-    _column("--decision", "0/1, yes/no, true/false, accept/reject, or a rating."),
+    _column("--decision", "0/1, yes/no, true/false or accept/reject."),
     _column("--rating", "In place of --decision: a number on a scale."),
     _column("--choice", "In place of --decision: one of several labels."),
     _column("--truth", "The right answer, where it is known."),
     _column("--score", "An order-blind score; higher means yes."),
     _column("--condition", "The arm of the study."),
+]
+VALUE_OPTIONS = [
+    click.Option(
+        ["--from", "tool"],
+        type=click.Choice(["qualtrics", "otree", "label-studio"], case_sensitive=False),
+        metavar="TOOL",
+        help="A wide or nested export: qualtrics, otree or label-studio.",
+    ),
+    _repeated("--where", "COLUMN=VALUE", "Only these rows; also COLUMN!=VALUE. May be repeated."),
+    _repeated("--yes", "LABEL", "A label that means yes. May be repeated."),
+    _repeated("--no", "LABEL", "A label that means no. Rows with other labels are left out."),
     _number("--yes-from", "A rating is a yes from N upwards."),
     _number("--yes-above", "A rating is a yes above N."),
     _number("--truth-from", "The truth is a rating, and positive from N upwards."),
@@ -62,7 +77,8 @@ COLUMN_OPTIONS = [
     click.Option(
         ["--task"],
         type=click.Choice(["sequence", "evidence", "panel"]),
-        help="The task of an export that has lost some of its columns.",
+        metavar="TASK",
+        help="Of an export that has lost some columns: sequence, evidence or panel.",
     ),
 ]
 ITEM_OPTIONS = [
@@ -79,6 +95,29 @@ MODE_OPTION = click.Option(
     show_default=True,
     help="For a study folder: real participants, your own trial runs, or a rehearsal.",
 )
+GROUPS = {
+    "Columns of the log (dots reach into JSON, as in response.Q0)": COLUMN_OPTIONS,
+    "Rows and values of the log": VALUE_OPTIONS,
+    "Truth and scores from a table of items": ITEM_OPTIONS,
+}
+log_argument = click.argument(
+    "paths",
+    metavar="LOG_OR_DIR...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, path_type=Path),
+)
+
+
+class LogCommand(click.Command):
+    """Lists a command's own options first, and then those for the log under their headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        shared = [option for group in GROUPS.values() for option in group]
+        own = [option for option in self.get_params(ctx) if option not in shared]
+        for heading, options in {"Options": own, **GROUPS}.items():
+            with formatter.section(heading):
+                formatter.write_dl([line for o in options if (line := o.get_help_record(ctx))])
 
 
 @dataclass(frozen=True)
@@ -86,12 +125,13 @@ class LogReader:
     options: dict[str, Any]
     command: str
 
-    def read(self, path: Path) -> "DecisionLog":
-        """Read a log file or a study folder, and print what was dropped or assumed."""
+    def read(self, *paths: Path) -> "DecisionLog":
+        """Read files, a folder of them or a study folder, and print how they were read."""
         from unanchor.analysis.log import ItemTable, LogColumns, read_log
 
         given = self.options
-        columns = LogColumns(**{str(o.name): given[str(o.name)] for o in COLUMN_OPTIONS})
+        names = [str(option.name) for option in COLUMN_OPTIONS + VALUE_OPTIONS]
+        columns = LogColumns(**{name: given[name] for name in names})
         items = None
         if any(given[str(option.name)] for option in ITEM_OPTIONS):
             if not given["items"]:
@@ -103,33 +143,29 @@ class LogReader:
                 features=given["features"],
                 corpus=given["corpus"],
             )
-        if path.is_dir():
-            _refuse_export_folder(path)
+        if any(map(is_study, paths)):
             from unanchor.results.analysis import read_study_log
             from unanchor.store.audit import record_look
 
-            log = read_study_log(path, given["mode"], columns, items)
-            record_look(path, "command", self.command, given["mode"])
+            if len(paths) > 1:
+                raise click.UsageError(
+                    "A study folder is read alone. To join studies, export them."
+                )
+            log = read_study_log(paths[0], given["mode"], columns, items)
+            record_look(paths[0], "command", self.command, given["mode"])
         elif given["mode"] != "live":
             raise click.UsageError("--mode is for a study folder, and this is a file.")
         else:
-            log = read_log(path, columns, items)
+            log = read_log(paths, columns, items)
+        err.print("\n  ".join([f"Read {log.path}:", *log.account()]))
         for note in log.notes:
             warn(note)
         return log
 
 
-def _refuse_export_folder(folder: Path) -> None:
-    from unanchor.study.folder import SETTINGS_FILE
-
-    logs = sorted(folder.glob("decisions.*"))
-    if logs and not (folder / SETTINGS_FILE).exists():
-        raise UnanchorError(f"{folder} is no study folder. For an export, name its log: {logs[0]}")
-
-
 def log_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Add the options to a command, which receives them as one `log_reader`."""
-    options = [*COLUMN_OPTIONS, *ITEM_OPTIONS, MODE_OPTION]
+    """Add the options to a `LogCommand`, which receives them as one `log_reader`."""
+    options = [MODE_OPTION, *COLUMN_OPTIONS, *VALUE_OPTIONS, *ITEM_OPTIONS]
 
     @wraps(function)
     def with_reader(**arguments: Any) -> None:

@@ -15,7 +15,7 @@ from unanchor.cli.crowd_options import (
     open_for_simulation,
     unused_path,
 )
-from unanchor.cli.log_options import LogReader, log_options
+from unanchor.cli.log_options import LogCommand, LogReader, log_options
 from unanchor.cli.printing import print_label, print_sentences, print_table, refuse_to_replace
 from unanchor.cli.progress import progress_bars
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from unanchor.study.settings import StudySettings
 
 
-@click.command()
+@click.command(cls=LogCommand)
 @study_argument
 @click.option(
     "--for",
@@ -86,7 +86,7 @@ def command(
     plot = plot or unused_path(study, "power", ".png")
     if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise click.UsageError("--plot must end in .png, .svg or .pdf.")
-    refuse_to_replace(plot, force, source=pilot or folder)
+    refuse_to_replace(plot, force, pilot or folder)
     crowd, words = choose_crowd(snapshot, raters, pilot, strength, log_reader)
     with progress_bars() as progress:
         power = estimate_power(

@@ -4,7 +4,7 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from unanchor.cli.console import out
+from unanchor.cli.console import is_study, out
 from unanchor.errors import UnanchorError
 
 if TYPE_CHECKING:
@@ -13,9 +13,19 @@ if TYPE_CHECKING:
 WIDEST_TEXT = 100
 
 
-def refuse_to_replace(path: Path, force: bool, source: Path) -> None:
-    if path.exists() and path.samefile(source):
-        raise UnanchorError(f"{path} is the log itself, which is never replaced. Use another name.")
+def refuse_to_replace(path: Path, force: bool, *sources: Path) -> None:
+    from unanchor.tables.read import ENDINGS, format_of
+
+    for source in sources:
+        if path.exists() and path.samefile(source):
+            raise UnanchorError(
+                f"{path} is the log itself, which is never replaced. Use another name."
+            )
+        is_inside = source.resolve() in path.resolve().parents and not is_study(source)
+        if is_inside and format_of(path) in ENDINGS:
+            raise UnanchorError(
+                f"{path} would become part of the log {source}. Write it elsewhere."
+            )
     if path.exists() and not force:
         raise UnanchorError(f"{path} already exists. Use another name, or --force to replace it.")
 

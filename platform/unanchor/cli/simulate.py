@@ -13,7 +13,7 @@ from unanchor.cli.crowd_options import (
     open_for_simulation,
     unused_path,
 )
-from unanchor.cli.log_options import LogReader, log_options
+from unanchor.cli.log_options import LogCommand, LogReader, log_options
 from unanchor.cli.printing import print_label, print_table, refuse_to_replace
 from unanchor.cli.progress import progress_bars
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from unanchor.simulation.crowds import Crowd
 
 
-@click.command()
+@click.command(cls=LogCommand)
 @study_argument
 @click.option(
     "--participants",
@@ -69,7 +69,7 @@ def command(
     writer_for(log_path)
     plot_path = log_path.with_suffix(".png")
     for path in (log_path, plot_path):
-        refuse_to_replace(path, force, source=pilot or folder)
+        refuse_to_replace(path, force, pilot or folder)
     crowd, words = choose_crowd(snapshot, raters, pilot, strength, log_reader)
     participants = participants or study.settings.participants
     if url:

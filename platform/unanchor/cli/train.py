@@ -6,11 +6,11 @@ import click
 
 from unanchor.cli.console import out, study_argument, warn
 from unanchor.cli.crowd_options import pilot_option, read_pilot, require_torch, seed_option
-from unanchor.cli.log_options import LogReader, log_options
+from unanchor.cli.log_options import LogCommand, LogReader, log_options
 from unanchor.cli.progress import progress_bars
 
 
-@click.command()
+@click.command(cls=LogCommand)
 @study_argument
 @pilot_option
 @seed_option

@@ -17,7 +17,15 @@ from unanchor.store.study_store import Study
 from unanchor.tables.read import Table, read_table
 from unanchor.tables.write import write_table, writer_for
 
-ID_COLUMNS = ("participant", "worker_id", "participant_id", "id", "email")
+ID_COLUMNS = (
+    "participant",
+    "worker_id",
+    "participant_id",
+    "prolific_pid",
+    "prolific_id",
+    "id",
+    "email",
+)
 AMOUNT_COLUMNS = ("bonus", "amount")
 
 

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import clevercsv
-import pandas as pd
 
 from unanchor.errors import UnanchorError
-from unanchor.tables.cells import unescape_formulas
 from unanchor.tables.grid import Grid, grid_from_rows
-from unanchor.tables.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, check_shape
+from unanchor.tables.limits import MAX_CELL_CHARACTERS, check_count
 from unanchor.tables.text import bounded_lines, decoded
 
 SEPARATORS = [",", ";", "\t", "|"]
@@ -21,29 +19,29 @@ SNIFFED_CHARACTERS = 10_000
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 
-def read_delimited(path: Path, content: bytes, expected: Sequence[str], cut: bool) -> Grid:
+def read_delimited(
+    path: Path, content: bytes, expected: Sequence[str], cut: bool, max_columns: int
+) -> Grid:
     """`cut` says that the content is only the start of the file, so may end inside a value."""
     with decoded(path, content) as text:
         dialect = clevercsv.Sniffer().sniff(text.read(SNIFFED_CHARACTERS), SEPARATORS)
         separator = (dialect and dialect.delimiter) or ONE_COLUMN
         text.seek(0)
-        grid = grid_from_rows(
-            path, _rows(path, bounded_lines(path, text), separator, cut), expected
-        )
-    grid.names = unescape_formulas(pd.Series(grid.names, dtype="str")).tolist()
-    grid.columns = [unescape_formulas(column) for column in grid.columns]
-    grid.semicolons = separator == ";"
+        rows = _rows(path, bounded_lines(path, text), separator, cut, max_columns)
+        grid = grid_from_rows(path, rows, expected, max_columns)
+    grid.escaped, grid.semicolons = True, separator == ";"
     return grid
 
 
-def _rows(path: Path, lines: Iterable[str], separator: str, cut: bool) -> Iterator[list[str]]:
+def _rows(
+    path: Path, lines: Iterable[str], separator: str, cut: bool, max_columns: int
+) -> Iterator[list[str]]:
     # Strict, because otherwise an unclosed quote swallows the rows after it.
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     last_good_line = 0
     try:
         for row in reader:
-            if len(row) > MAX_COLUMNS:
-                check_shape(path, 1, len(row))
+            check_count(path, len(row), max_columns, "columns")
             yield row
             last_good_line = reader.line_num
     except csv.Error as error:

@@ -30,7 +30,7 @@ _FILLED_CELL = re.compile(rb"""\sr=["']([A-Z]{1,7})([0-9]{1,10})["'][^<>/]*>\s*<
 _SCANNED_BYTES = 4_000_000
 
 
-def read_excel(path: Path, content: bytes, expected: Sequence[str]) -> Grid:
+def read_excel(path: Path, content: bytes, expected: Sequence[str], max_columns: int) -> Grid:
     """The first visible sheet among those with the most expected columns."""
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
@@ -43,7 +43,9 @@ def read_excel(path: Path, content: bytes, expected: Sequence[str]) -> Grid:
         }
         matches = {name: _count_matches(sheet, expected) for name, sheet in sheets.items()}
         name = max(matches, key=matches.__getitem__, default="")
-        grid = grid_from_rows(path, _rows(sheets[name]) if name else iter([]), expected)
+        grid = grid_from_rows(
+            path, _rows(sheets[name]) if name else iter([]), expected, max_columns
+        )
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise UnanchorError(
             f"{path} cannot be read as an Excel workbook ({error}). If it has a password or is "

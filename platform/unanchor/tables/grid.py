@@ -13,10 +13,12 @@ import pandas as pd
 import pyarrow as pa
 
 from unanchor.errors import UnanchorError
-from unanchor.tables.limits import check_shape
+from unanchor.tables.limits import MAX_COLUMNS, check_shape
 
 HEADER_SEARCH_ROWS = 30
 BATCH_ROWS = 2_000
+GORILLA_FOOTER = "END OF FILE"
+MTURK_LAST_COLUMNS = ["Approve", "Reject"]
 
 
 @dataclass
@@ -29,6 +31,14 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     types: dict[str, pa.DataType] = field(default_factory=dict)
     """By name, if the format declares them."""
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By name, the words for a column's codes."""
+    escaped: bool = False
+    """Whether an apostrophe before a formula is there only to keep it from running."""
+
+
+class EmptyFile(UnanchorError):
+    """The file has not even a header."""
 
 
 def header_key(name: str) -> str:
@@ -49,26 +59,40 @@ def find_header(top: Sequence[Sequence[str]], expected: Sequence[str]) -> int | 
     return max(filled, key=lambda at: (count_expected(top[at], expected), filled[at] >= usual))
 
 
-def grid_from_rows(path: Path, rows: Iterator[list[str]], expected: Sequence[str]) -> Grid:
+def grid_from_rows(
+    path: Path, rows: Iterator[list[str]], expected: Sequence[str], max_columns: int = MAX_COLUMNS
+) -> Grid:
     top = list(islice(rows, HEADER_SEARCH_ROWS))
     at = find_header(top, expected)
     if at is None:
-        raise UnanchorError(f"{path} is empty: there is no header in its first rows.")
+        raise EmptyFile(f"{path} is empty: there is no header in its first rows.")
     names, width = top[at], len(top[at])
-    check_shape(path, 0, width)
+    check_shape(path, 0, width, max_columns)
     body, first_row, last_row = chain(top[at + 1 :], rows), at + 2, at + 1
-    columns: list[list[pa.Array]] = [[] for _ in names]
-    places = [pa.array(np.arange(n, BATCH_ROWS * width, width)) for n in range(width)]
+    pieces: list[list[pa.Array]] = [[] for _ in names]
+    first_of_length: dict[int, int] = {}
     while batch := list(islice(body, BATCH_ROWS)):
-        check_shape(path, last_row + len(batch), width)
+        check_shape(path, last_row + len(batch), width, max_columns)
         if set(map(len, batch)) != {width}:
-            batch = [_fit(path, row, names, last_row + n) for n, row in enumerate(batch, 1)]
+            for number, row in enumerate(batch, last_row + 1):
+                if "".join(row).strip() in ("", GORILLA_FOOTER):
+                    row.clear()
+                elif "".join(row[width:]).strip():
+                    raise _uneven(path, number, width, len(row))
+                else:
+                    first_of_length.setdefault(len(row), number)
+                row[:] = row[:width] + [""] * (width - len(row))
         cells = pa.array(list(chain.from_iterable(batch)), pa.large_string())
-        for column, own in zip(columns, places, strict=True):
-            column.append(cells.take(own[: len(batch)]))
+        for n, column in enumerate(pieces):
+            column.append(cells.take(np.arange(n, len(cells), width)))
         last_row += len(batch)
     index = pd.RangeIndex(first_row, last_row + 1)
-    grid = Grid(names, [text_column(columns.pop(0), index) for _ in names])
+    grid = Grid(names, [text_column(pieces.pop(0), index) for _ in names])
+    # A row may leave out last columns that no row fills. MTurk leaves out any empty last cells.
+    for length, number in first_of_length.items() if names[-2:] != MTURK_LAST_COLUMNS else ():
+        left_out = zip(names[length:], grid.columns[length:], strict=True)
+        if any(name.strip() and (column != "").any() for name, column in left_out):
+            raise _uneven(path, number, width, length)
     if any(map(_count_filled, top[:at])):
         grid.notes.append(f"{path}: row {at + 1} is read as the header; what is above is skipped.")
     return grid
@@ -84,17 +108,12 @@ def _count_filled(row: Sequence[str]) -> int:
     return rest + 1 if rest or (row and row[0].strip()) else 0
 
 
-def _fit(path: Path, row: list[str], names: list[str], number: int) -> list[str]:
-    """Pad or trim a row when that loses and shifts nothing."""
-    width = len(names)
-    if "".join(row[width:] + names[len(row) :]).strip() and "".join(row).strip():
-        advice = (
-            "Put quotes around a value that holds the separator."
-            if len(row) > width
-            else "A value is missing, or a line break has no quotes around it."
-        )
-        raise UnanchorError(
-            f"{path}, row {number}: the header has {width} columns and this row has {len(row)}. "
-            + advice
-        )
-    return row[:width] + [""] * (width - len(row))
+def _uneven(path: Path, number: int, width: int, length: int) -> UnanchorError:
+    advice = (
+        "Put quotes around a value that holds the separator."
+        if length > width
+        else "A value is missing, or a line break has no quotes around it."
+    )
+    return UnanchorError(
+        f"{path}, row {number}: the header has {width} columns and this row has {length}. {advice}"
+    )

@@ -1,6 +1,7 @@
 """JSON Lines: one object a line. A file that is one JSON list of objects is read too."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -37,11 +38,13 @@ def read_json_lines(path: Path, content: bytes) -> Grid:
 
 def _records(path: Path, content: bytes) -> Iterator[dict[str, Any]]:
     with decoded(path, content) as text:
-        is_list = text.read(1000).lstrip().startswith("[")
+        # A list, which jsPsych may put under "trials".
+        is_whole = re.match(r'\s*(\[|{\s*"trials"\s*:\s*\[)', text.read(1000))
         text.seek(0)
-        if is_list:
+        if is_whole:
             check_bytes(path, len(content), MAX_JSON_LIST_BYTES)
-            values = iter(_parse(path, text.read(), 1))
+            whole = _parse(path, text.read(), 1)
+            values = iter(whole if isinstance(whole, list) else whole["trials"])
         else:
             lines = enumerate(bounded_lines(path, text), 1)
             values = (_parse(path, line, n) if line.strip() else {} for n, line in lines)

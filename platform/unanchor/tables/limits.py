@@ -13,6 +13,8 @@ SAMPLED_BYTES = 100 * MEGABYTE
 """How much of a larger text file is read when only a sample of its rows is wanted."""
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 2_000
+MAX_WIDE_COLUMNS = 10_000
+"""For an export with one row per person."""
 MAX_CELLS = 50_000_000
 MAX_WORKBOOK_CELLS = 25_000_000
 MAX_CELL_CHARACTERS = 1_000_000
@@ -35,7 +37,7 @@ def check_count(path: Path, count: int, limit: int, what: str) -> None:
         raise TooLarge(f"{path} has more than the limit of {limit:,} {what}, counting empty ones.")
 
 
-def check_shape(path: Path, rows: int, columns: int) -> None:
+def check_shape(path: Path, rows: int, columns: int, max_columns: int = MAX_COLUMNS) -> None:
     check_count(path, rows, MAX_ROWS, "rows")
-    check_count(path, columns, MAX_COLUMNS, "columns")
+    check_count(path, columns, max_columns, "columns")
     check_count(path, rows * columns, MAX_CELLS, "cells")

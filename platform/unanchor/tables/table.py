@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
-from unanchor.tables.cells import column_text, tidy
+from unanchor.tables.cells import column_text, tidy, unescape_formulas
 from unanchor.tables.grid import Grid, header_key
 from unanchor.tables.numbers import ANSWERS, marks_shown, present, read_numbers
 from unanchor.tables.times import no_times, read_times, times_from_numbers
@@ -28,6 +28,9 @@ class Table:
     semicolons: bool = False
     repeated: frozenset[str] = frozenset()
     types: dict[str, pa.DataType] = field(default_factory=dict)
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    origins: pd.DataFrame | None = None
+    """Each row's `file` and `row`, where files were stacked or one row became several."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str | Path = "the table") -> "Table":
@@ -40,8 +43,11 @@ class Table:
     def from_grid(cls, path: Path, grid: Grid) -> "Table":
         columns: dict[str, pd.Series[str]] = {}
         uses: Counter[str] = Counter()
+        if grid.escaped:
+            grid.names = unescape_formulas(pd.Series(grid.names, dtype="str")).tolist()
         for number, typed in enumerate(grid.names, 1):
-            column = tidy(grid.columns.pop(0))
+            column = grid.columns.pop(0)
+            column = tidy(unescape_formulas(column) if grid.escaped else column)
             if not typed.strip() and (column == "").all():
                 continue
             name = " ".join(typed.split()) or f"column {number}"
@@ -53,7 +59,27 @@ class Table:
         filled = (frame != "").any(axis="columns")
         repeated = frozenset(name for name, count in uses.items() if count > 1)
         frame = frame if filled.all() else frame[filled]
-        return cls(path, frame, grid.notes, grid.semicolons, repeated, grid.types)
+        return cls(path, frame, grid.notes, grid.semicolons, repeated, grid.types, grid.labels)
+
+    def lengthened(self, rows: pd.Index, kept: list[str], added: pd.DataFrame) -> "Table":
+        """The `kept` columns of these rows, which may repeat, beside more cells for each."""
+        index = pd.RangeIndex(1, len(rows) + 1)
+        frame = self.frame.loc[rows, [name for name in kept if name not in added]].set_axis(index)
+        origins = pd.DataFrame({"file": str(self.path), "row": rows}, index)
+        if self.origins is not None:
+            origins = self.origins.loc[rows].set_axis(index)
+        frame = frame.join(added.set_axis(index).astype("str").fillna(""))
+        return replace(self, frame=frame, origins=origins)
+
+    def origin(self, row: int) -> tuple[Path, int]:
+        if self.origins is None:
+            return self.path, row
+        return Path(self.origins["file"][row]), int(self.origins["row"][row])
+
+    def row_name(self, row: int) -> str:
+        """As in "row 7": the number, and the file if there are several."""
+        path, number = self.origin(row)
+        return str(number) if path == self.path else f"{number} of {path.name}"
 
     def find(self, *names: str) -> str | None:
         """The column for the first of these names that has one, however it is spelled."""
@@ -69,9 +95,14 @@ class Table:
     def require(self, *names: str) -> str:
         column = self.find(*names)
         if column is None:
-            advice = suggestion(names[0], [shorten(name) for name in self.frame.columns[:40]])
+            advice = suggestion(names[0], map(shorten, self.frame.columns), most=40)
             raise UnanchorError(f'{self.path} has no column "{names[0]}". {advice}')
         return column
+
+    def words(self, column: str) -> "pd.Series[str]":
+        """The cells, with a code's label in its place if the file has one."""
+        cells = self.frame[column]
+        return cells.replace(self.labels[column]) if column in self.labels else cells
 
     def numbers(self, column: str) -> "pd.Series[float]":
         """NaN where the cell is blank or says NA."""
@@ -98,33 +129,45 @@ class Table:
         return times.reindex(self.frame.index)
 
     def yes_no(
-        self, column: str, threshold: float | None = None, *, option: str = "a threshold"
+        self,
+        column: str,
+        threshold: float | None = None,
+        *,
+        option: str = "a threshold",
+        for_words: str = "Write one of those.",
     ) -> "pd.Series[float]":
-        """1.0, 0.0 or NaN. A rating is yes from `threshold` up; `option` says where to give one."""
+        """1.0, 0.0 or NaN. A rating is yes from `threshold` up.
+
+        For the message, `option` says where to give one, and `for_words` what to do about words.
+        """
         if threshold is not None:
             ratings = self.numbers(column)
             return (ratings >= threshold).astype(float).where(ratings.notna())
-        cells = present(self.frame[column])
+        # Codes such as 0 for "yes" and 1 for "no" must not be read as they look.
+        spelled_out = {"yes", "no"} <= set(map(str.lower, self.labels.get(column, {}).values()))
+        cells = present(self.words(column) if spelled_out else self.frame[column])
         distinct = cells.drop_duplicates()
         words = distinct.str.lower().str.replace(r"^\+|[.,]0+$", "", regex=True)
         words = words.str.replace("\u2212", "-")
         # Beside 0, a -1 may as well mean "no answer".
         values = words.map(ANSWERS if (words == "0").any() else ANSWERS | {"-1": 0.0})
-        self._refuse_cells(
-            column,
-            distinct[values.isna()],
-            "is neither yes nor no (1/0, yes/no, true/false, accept/reject). "
-            f"For a rating, give {option}: the lowest value that means yes.",
-        )
+        if values.isna().any():
+            advice = f"For a rating, give {option}: the lowest value that means yes."
+            if not distinct.str.fullmatch("[-+\u2212]?[0-9.,]+").all():
+                advice = for_words
+            cause = "is neither yes nor no (1/0, yes/no, true/false, accept/reject)."
+            self.refuse(column, cells.isin(distinct[values.isna()]), f"{cause} {advice}")
         return self._spread(cells, values.astype(float))
 
     def describe(self, column: str, rows: Sequence[int] | pd.Index, cause: str) -> str:
         """A problem that quotes the first of these rows and counts the others."""
         value = shorten(self.frame[column][rows[0]])
-        others = ", ".join(map(str, rows[1:6]))
-        others += f" and {len(rows) - 6:,} more" if len(rows) > 6 else ""
+        named = 6 if self.origins is None else 2
+        others = ", ".join(map(self.row_name, rows[1:named]))
+        others += f" and {len(rows) - named:,} more" if len(rows) > named else ""
         likewise = f" Likewise row{'s' * (len(rows) > 2)} {others}." if others else ""
-        return f'{self.path}, row {rows[0]}, column "{column}": "{value}" {cause}{likewise}'
+        path, number = self.origin(rows[0])
+        return f'{path}, row {number}, column "{column}": "{value}" {cause}{likewise}'
 
     def refuse(self, column: str, wrong: "pd.Series[bool]", cause: str) -> None:
         if wrong.any():

@@ -11,9 +11,10 @@ from unanchor.analysis.log.columns import Answer, Task
 from unanchor.analysis.log.items import Items
 from unanchor.errors import UnanchorError
 from unanchor.tables.read import Table
+from unanchor.tables.table import shorten
 from unanchor.tables.typed import typed_frame
 
-MARKS = ("finished", "excluded", "simulated")
+FIRST_ANSWERS = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,9 +59,27 @@ class DecisionLog:
             return self.source.assign(**{str(name): in_order[name].array for name in in_order})
         ids = [self.names.get(role, "") for role in ("participant", "item", "condition")]
         typed = typed_frame(self.source, ids)
-        if (score := self.names.get("score")) and typed[score].dtype == "str":
+        if (score := self.names.get("score", "")) in typed and typed[score].dtype == "str":
             typed[score] = self.source.numbers(score)  # It may have decimal commas.
         return typed.join(added)
+
+    def account(self, *, with_id: bool = True) -> list[str]:
+        """How the source was read, for its owner to check. `notes` says why rows were dropped."""
+        frame, source = self.frame, self.source
+        total = len(source.frame if isinstance(source, Table) else source)
+        people, sittings = frame["participant"].nunique(), frame["sequence"].nunique()
+        jobs = [f'{role} "{shorten(name)}"' for role, name in self.names.items()]
+        jobs += ["positions from the order of the rows"] * ("position" not in self.names)
+        first = frame[frame["sequence"] == frame["sequence"][frame.index.min()]]
+        who = f'Participant "{shorten(first["participant"].iloc[0])}"' if with_id else "One person"
+        spell = {"decision": ("no", "yes").__getitem__, "rating": "{:g}".format, "choice": shorten}
+        answers = ", ".join(map(spell[self.answer], first[self.answer].head(FIRST_ANSWERS)))
+        return [
+            f"Kept {len(frame):,} of {total:,} rows, from {people:,} participant"
+            f"{'s' * (people != 1)} in {sittings:,} sequence{'s' * (sittings != 1)}.",
+            f"Columns: {', '.join(jobs)}.",
+            f"{who} begins: {answers}.",
+        ]
 
     def require_decisions(self, purpose: str) -> None:
         """`purpose` is the subject of the message, such as "Training"."""

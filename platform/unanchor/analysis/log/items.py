@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unanchor.analysis.log.columns import ItemTable, LogColumns, as_table
+from unanchor.analysis.log.columns import ItemTable, LogColumns
+from unanchor.analysis.log.sources import as_table
 from unanchor.analysis.log.values import read_truth
 from unanchor.arrays import Floats
 from unanchor.errors import UnanchorError

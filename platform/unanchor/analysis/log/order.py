@@ -1,58 +1,19 @@
-"""Putting a log's rows in order: positions, repeated rows, and where sequences begin."""
-
-from typing import NamedTuple
+"""Putting a log's rows in order: repeated rows, and where sequences begin."""
 
 import numpy as np
 import pandas as pd
 
+from unanchor.analysis.log.phrases import rows
 from unanchor.errors import UnanchorError
-from unanchor.tables.numbers import present
 from unanchor.tables.read import Table
 from unanchor.tables.table import shorten
 
-EPOCH_SECONDS = (8e8, 4e9)
-SPREADSHEET_DAYS = (30_000, 70_000)
 # Past this share, clashes are not slips: a column that tells sequences apart has been left out.
 MOST_CLASHES = 0.2
 CLASHES_NAMED = 5
 # Times to the minute make separate decisions look like copies. The sign of that is rows which
 # differ only in their decision: more than this many of them for each seeming copy.
 ALIKE_BY_CHANCE = 0.02
-
-
-class Positions(NamedTuple):
-    values: "pd.Series[float]"
-    are_seconds: bool
-
-
-def read_positions(table: Table, column: str) -> Positions:
-    """Numbers, times, or numbered labels such as Q1 to Q12."""
-    cells = present(table.frame[column])
-    first = cells.head(1)
-    if first.str.fullmatch(r"[^\W\d]+[ #-]?[0-9]+").any():
-        numbers = cells.str.extract(r"^\D*([0-9]+)$", expand=False)
-        table.refuse(column, numbers.isna(), f'is not numbered as "{first.iloc[0]}" is.')
-        if cells.str.rstrip("0123456789").nunique() == 1:
-            return Positions(numbers.astype(float).reindex(table.frame.index), False)
-    if first.str.fullmatch(r"[^\d\s]?[0-9., '\u00a0\u202f]*(?:[eE][+-]?[0-9]+)?").all() and not (
-        first.str.fullmatch(r"[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{2,4}").any()
-    ):
-        values = table.numbers(column)
-        if not _look_like_times(values.dropna()):
-            return Positions(values, False)
-    return Positions(as_seconds(table.times(column)), True)
-
-
-def as_seconds(times: "pd.Series[pd.Timestamp]") -> "pd.Series[float]":
-    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-
-
-def _look_like_times(values: "pd.Series[float]") -> bool:
-    if values.empty:
-        return False
-    if values.between(*SPREADSHEET_DAYS).all():
-        return bool((values % 1 != 0).any())
-    return any((values / unit).between(*EPOCH_SECONDS).all() for unit in (1, 1e3, 1e6, 1e9))
 
 
 def drop_repeats(
@@ -80,30 +41,37 @@ def drop_repeats(
     conflicts = later & ~candidates.duplicated()
     # Rows of two sittings agree by chance, so those that agree count as clashes too.
     clashes = conflicts if timed else later
-    if clashes.sum() > max(CLASHES_NAMED, MOST_CLASHES * (len(frame) - len(repeats))):
+    # Nor are they slips if most people have some, as when practice has its own counter.
+    people = candidates["participant"][clashes].nunique()
+    usual = not timed and people >= 2 and people > frame["participant"].nunique() / 2
+    many = clashes.sum() > max(CLASHES_NAMED, MOST_CLASHES * (len(frame) - len(repeats)))
+    if many or (usual and conflicts.sum() >= people):
         raise UnanchorError(
             f"{table.path}: {later.sum():,} rows have the same participant and position as an "
-            f"earlier row ({_name_clashes(candidates, clashes, place, 1)}). If positions start "
-            "again in each session or block, name those columns with --sequence. If the rows are "
-            "copies, delete them."
+            f"earlier row ({_name_clashes(table, candidates, clashes, place, 1)}). If positions "
+            "start again in each session or block, name those columns with --sequence; or, if the "
+            "rows are in order, give --file-order in place of --position. If some rows are no "
+            "decisions, choose the others with --where COLUMN=VALUE. If they are copies, delete "
+            "them."
         )
     if count := len(repeats) + int((later & ~conflicts).sum()):
-        notes.append(f"Dropped {count:,} {'row' if count == 1 else 'rows'} repeating another row.")
+        notes.append(f"Dropped {rows(count)} repeating another row.")
     if conflicts.any():
         notes.append(
             f"Conflicting rows, of which the first is kept and the later dropped "
             f"({conflicts.sum():,} in all): "
-            f"{_name_clashes(candidates, conflicts, place, CLASHES_NAMED)}."
+            f"{_name_clashes(table, candidates, conflicts, place, CLASHES_NAMED)}."
         )
     return frame.drop(repeats.union(later.index[later]))
 
 
 def _name_clashes(
-    rows: pd.DataFrame, conflicts: "pd.Series[bool]", place: list[str], most: int
+    table: Table, among: pd.DataFrame, conflicts: "pd.Series[bool]", place: list[str], most: int
 ) -> str:
-    first_row = rows.index.to_series().groupby([rows[name] for name in place]).transform("first")
+    first_row = among.index.to_series().groupby([among[name] for name in place]).transform("first")
     return "; ".join(
-        f'rows {first_row[row]} and {row}, participant "{shorten(rows["participant"][row])}"'
+        f"rows {table.row_name(first_row[row])} and {table.row_name(row)}, "
+        f'participant "{shorten(among["participant"][row])}"'
         for row in conflicts.index[conflicts][:most]
     )
 
@@ -134,3 +102,15 @@ def into_sequences(
         starts |= pauses
     frame = frame.assign(sequence=np.cumsum(starts))
     return frame.assign(position=frame.groupby("sequence").cumcount() + 1)
+
+
+def without_practice(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """In our own logs, practice is left out, and gold items stay in order but not in accuracy."""
+    if "role" not in frame:
+        return frame
+    if count := int((practice := frame["role"] == "practice").sum()):
+        notes.append(f"Dropped {rows(count)} of practice.")
+    frame = frame[~practice]
+    if "truth" not in frame:
+        return frame
+    return frame.assign(truth=frame["truth"].mask(frame["role"] == "gold"))

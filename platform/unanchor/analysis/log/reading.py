@@ -1,25 +1,43 @@
 """Reading a log whose columns and values have to be worked out from text."""
 
+from dataclasses import replace
 from itertools import takewhile
-from pathlib import Path
 
 import pandas as pd
 
-from unanchor.analysis.log.columns import ANSWERS, ItemTable, LogColumns, Source, as_table
-from unanchor.analysis.log.decision_log import MARKS, DecisionLog, label_of
-from unanchor.analysis.log.items import read_items
-from unanchor.analysis.log.order import as_seconds, drop_repeats, into_sequences, read_positions
-from unanchor.analysis.log.roles import (
+from unanchor.analysis.log import doubts
+from unanchor.analysis.log.columns import (
+    ANSWERS,
+    MARKS,
     OPTIONAL,
+    ROLES,
+    ItemTable,
+    LogColumns,
+    Source,
+)
+from unanchor.analysis.log.decision_log import DecisionLog, label_of
+from unanchor.analysis.log.items import read_items
+from unanchor.analysis.log.order import drop_repeats, into_sequences, without_practice
+from unanchor.analysis.log.phrases import flag, quoted
+from unanchor.analysis.log.positions import Positions, as_seconds, read_positions
+from unanchor.analysis.log.roles import (
     find_columns,
     find_task,
     is_own_export,
-    required_roles,
+    no_column,
     with_answer_named,
-    with_mturk_names,
+    with_files_as_people,
+    with_nested_columns,
 )
-from unanchor.analysis.log.values import read_answers, read_conditions, read_truth
+from unanchor.analysis.log.selection import filtered, without, without_blanks, without_copied_files
+from unanchor.analysis.log.sources import as_table, with_file_column
+from unanchor.analysis.log.spellings import folded, merged_ids, read_conditions, variants
+from unanchor.analysis.log.tools import TOOLS, one_row_per_answer, recognise, with_usual_names
+from unanchor.analysis.log.values import matching, read_answers, read_truth, with_both_labels
 from unanchor.errors import UnanchorError
+from unanchor.tables.limits import MAX_COLUMNS, MAX_WIDE_COLUMNS
+from unanchor.tables.nested import unwrapped
+from unanchor.tables.numbers import present
 from unanchor.tables.read import Table
 
 
@@ -28,57 +46,39 @@ def read_log(
     columns: LogColumns | None = None,
     items: ItemTable | None = None,
 ) -> DecisionLog:
-    """Read a file or a frame. Whatever is dropped or assumed on the way is told in `notes`."""
-    columns = columns or LogColumns()
-    expected = [
-        getattr(columns, role) or role for role in ("participant", "position", *ANSWERS, *OPTIONAL)
-    ]
-    table = as_table(source, "the log", [*expected, "WorkerId", "SubmitTime"])
-    if table.frame.empty:
-        raise UnanchorError(f"{table.path} holds no decisions yet.")
-    columns = with_answer_named(with_mturk_names(columns, table), table)
-    answer = columns.answer
-    names = find_columns(table, columns, items is not None)
-    notes = list(table.notes)
-    positions = read_positions(table, names["position"])
-    sequence = [table.require(name) for name in columns.sequence]
-    if not sequence and (usual := columns.find(table, "sequence")):
-        sequence = [usual]
-
-    frame = pd.DataFrame(
-        {
-            "participant": table.frame[names["participant"]],
-            "sequence": table.frame.groupby(sequence).ngroup() if sequence else 0,
-            "position": positions.values,
-            answer: read_answers(table, names[answer], columns),
-            "condition": read_conditions(table, names.get("condition")),
-        }
-    )
-    if "item" in names:
-        frame["item"] = table.frame[names["item"]]
-    if "truth" in names:
-        frame["truth"] = read_truth(table, names["truth"], columns)
-    if "score" in names:
-        frame["score"] = table.numbers(names["score"])
+    """Read files, a folder or a frame. Whatever is dropped or assumed is told in `notes`."""
+    reader = _Reader(source, columns or LogColumns())
+    reader.find_columns(items is not None)
+    answers = reader.choose_rows()
+    frame, positions = reader.place(answers)
+    frame = reader.describe_items(frame, merge_ids=items is None)
+    table, columns, names, notes = reader.table, reader.columns, reader.names, reader.notes
     known_items = read_items(items, columns, frame, names["item"], notes) if items else None
     if known_items:
         frame = known_items.added_to(frame)
 
-    frame = drop_incomplete(frame, table.path, names, notes)
-    frame = drop_repeats(frame, table, names[answer], positions.are_seconds, notes)
-    seconds = positions.values if positions.are_seconds else None
-    if columns.pause_minutes and is_own_export(table) and "answered_at" in table.frame:
-        seconds = as_seconds(table.times("answered_at"))
+    seconds = positions.seconds
+    if reader.is_own:
+        frame = without_practice(frame.join(table.frame.filter(["role"])), notes)
+        if columns.pause_minutes and "answered_at" in table.frame:
+            seconds = as_seconds(table.times("answered_at"))
+    compared = replace(table, frame=table.frame.drop(columns=reader.file_column or []))
+    frame = drop_repeats(
+        frame, compared, names[columns.answer], positions.seconds is not None, notes
+    )
     frame = into_sequences(frame, seconds, columns.pause_minutes, notes)
-    frame = frame.dropna(axis="columns", how="all")
-    frame = _with_other_columns(frame, table, set(names.values()), notes)
+    frame = reader.without_misnamed(frame.dropna(axis="columns", how="all"))
+    frame = _with_other_columns(
+        frame, table, {names[role] for role in ROLES if role in names}, notes
+    )
+    is_frame = isinstance(source, pd.DataFrame)
     return DecisionLog(
         frame=frame,
-        source=source if isinstance(source, pd.DataFrame) else table,
+        source=source if isinstance(source, pd.DataFrame) and not columns.tool else reader.whole,
         path=table.path,
-        title="Decision log" if isinstance(source, pd.DataFrame) else table.path.name,
+        title="Decision log" if is_frame else table.path.resolve().name,
         names=names,
-        answer=answer,
+        answer=columns.answer,
         task=columns.task or find_task(table),
         notes=notes,
         label=label_of(frame),
@@ -86,20 +86,164 @@ def read_log(
     )
 
 
-def drop_incomplete(
-    frame: pd.DataFrame, path: Path, names: dict[str, str], notes: list[str]
-) -> pd.DataFrame:
-    for role in required_roles(next(kind for kind in ANSWERS if kind in names)):
-        blank = frame[role] == "" if role == "participant" else frame[role].isna()
-        if blank.all():
-            raise UnanchorError(f'{path}: column "{names[role]}" holds no {role}.')
-        if count := int(blank.sum()):
-            notes.append(
-                f"Dropped {count:,} {'row' if count == 1 else 'rows'} with a blank "
-                f'"{names[role]}" (the first is row {blank.idxmax()}).'
+class _Reader:
+    """The steps of `read_log`, and what they have found so far."""
+
+    def __init__(self, source: Source, columns: LogColumns) -> None:
+        columns.refuse_contradictions()
+        expected = [name for tool in TOOLS.values() for name in tool.known_by]
+        if not columns.tool:
+            expected += [*columns.named, *ROLES]
+        table = as_table(
+            source, "the log", expected, MAX_WIDE_COLUMNS if columns.tool else MAX_COLUMNS
+        )
+        if table.frame.empty:
+            raise UnanchorError(f"{table.path} holds no decisions yet.")
+        are_several = table.origins is not None
+        table, self.columns = one_row_per_answer(table, columns)
+        self.file_column = None
+        if are_several:
+            table, self.file_column = with_file_column(table)
+        self.whole = self.table = table
+        self.is_own = is_own_export(table)
+        self.tool = recognise(table)
+        self.notes = list(table.notes)
+        self.names: dict[str, str] = {}
+        self.typed = {role for role in ROLES if getattr(self.columns, role)}
+
+    def find_columns(self, has_item_table: bool) -> None:
+        columns = with_usual_names(self.columns, self.table, self.tool)
+        table = with_nested_columns(self.table, columns)
+        columns = with_answer_named(columns, table)
+        table, self.columns = with_files_as_people(table, columns, self.file_column)
+        self.names = find_columns(table, self.columns, has_item_table)
+        cells = {
+            name: table.frame[name] if self.is_own else unwrapped(table.frame[name])
+            for role, name in self.names.items()
+            if role in (*ANSWERS, "truth")
+        }
+        if self.file_column:
+            # A person's own file may name them on one row only, or not at all.
+            files, ids = table.frame[self.file_column], table.frame[self.names["participant"]]
+            by_file = ids.mask(ids == "").groupby(files)
+            only = by_file.transform("first").fillna(files)
+            cells[self.names["participant"]] = ids.mask(by_file.transform("nunique") <= 1, only)
+        self.table = replace(table, frame=table.frame.assign(**cells))
+
+    def choose_rows(self) -> pd.Series:
+        """Keep the rows that hold someone's answer, and return the answers."""
+        table, notes = self.table, self.notes
+        who, column = self.names["participant"], self.names[self.columns.answer]
+        table = filtered(table, self.columns.filters, notes)
+        chosen = {table.require(each.column) for each in self.columns.filters}
+        for name, value in self.tool.no_answers.items():
+            if name in table.frame and name not in chosen and value not in self.columns.no:
+                why = f'whose "{name}" is "{value}"'
+                table = without(table, matching(table, name, [value]), why, notes)
+        table = without_blanks(table, who, table.frame[who] == "", notes)
+        if self.file_column and self.file_column != who:
+            table = without_copied_files(table, table.frame[who], self.file_column, notes)
+
+        self.columns = with_both_labels(table, column, self.columns)
+        answers = read_answers(table, column, self.columns)
+        if self.columns.yes or self.columns.no:
+            others = present(table.words(column)[answers.isna()])
+            why = f'whose "{column}" is neither a yes nor a no: {quoted(others.unique())}'
+            table = without(table, table.frame.index.to_series().isin(others.index), why, notes)
+        table = without_blanks(table, column, answers[table.frame.index].isna(), notes)
+        answers = answers[table.frame.index]
+        if name := self.file_column:
+            files = self.whole.frame[name].drop_duplicates()
+            if len(unused := files[~files.isin(table.frame[name].unique())]):
+                notes.append(f"No decision is kept from {quoted(unused)}.")
+        if not self.is_own:
+            exact = {each.column for each in self.columns.filters if each.equal}
+            settled = {*self.names.values(), *map(table.require, exact)}
+            doubts.refuse_events(table, answers, settled)
+        self.table = table
+        return answers.astype(int) if self.columns.answer == "decision" else answers
+
+    def place(self, answers: pd.Series) -> tuple[pd.DataFrame, Positions]:
+        """Who gave each answer, in which sitting and where in it."""
+        table, who = self.table, self.names["participant"]
+        if column := self.names.get("position"):
+            positions = read_positions(table, column, table.frame[who])
+            self.table = table = without_blanks(table, column, positions.values.isna(), self.notes)
+        else:
+            positions = Positions(table.frame.index.to_series().astype(float))
+        frame = pd.DataFrame(
+            {"participant": table.frame[who], "sequence": 0, "position": positions.values},
+            table.frame.index,
+        ).assign(**{self.columns.answer: answers})
+        sittings = self._sitting_columns(frame)
+        if self.file_column and self.file_column != who and positions.seconds is None:
+            sittings.append(self.file_column)
+        if sittings:
+            self.names["sequence"] = ", ".join(sittings)
+            labels = [folded(table.frame[name], marks=False) for name in sittings]
+            frame["sequence"] = frame.groupby(labels).ngroup()
+        if not self.is_own and who != self.file_column:
+            slots = frame[["sequence", "position"]]
+            frame["participant"] = merged_ids(
+                frame["participant"], slots, "Participants", self.notes
             )
-            frame = frame[~blank]
-    return frame.astype({"decision": int}) if "decision" in names else frame
+        return frame, positions
+
+    def _sitting_columns(self, frame: pd.DataFrame) -> list[str]:
+        for name in filter(None, self.columns.sequence):
+            if not self.table.find(name):
+                raise UnanchorError(no_column(self.table, name))
+        if self.columns.sequence:
+            return [self.table.require(name) for name in self.columns.sequence if name]
+        if not (column := self.columns.find(self.table, "sequence")):
+            return []
+        if self.is_own or doubts.comes_in_runs(frame, self.table.frame[column]):
+            return [column]
+        self._ignore("sequence", column, "its values are scattered among a person's decisions")
+        return []
+
+    def describe_items(self, frame: pd.DataFrame, merge_ids: bool) -> pd.DataFrame:
+        table, names = self.table, self.names
+        frame["condition"] = read_conditions(table, names.get("condition"), self.notes)
+        if "item" in names:
+            frame["item"] = table.frame[names["item"]]
+            if merge_ids and not self.is_own:
+                frame["item"] = merged_ids(
+                    frame["item"], frame[["participant"]], "Items", self.notes
+                )
+        if "truth" in names:
+            frame["truth"] = read_truth(table, names["truth"], self.columns)
+        if "score" in names:
+            frame["score"] = table.numbers(names["score"])
+        if "choice" in frame and not self.is_own:
+            labels = frame.filter(["choice", "truth"])
+            usual = variants(pd.concat([labels[name] for name in labels]), marks=False)
+            frame = frame.assign(**{str(name): labels[name].replace(usual) for name in labels})
+        return frame
+
+    def without_misnamed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Take a job from a column that has it only by its name, if the result makes no sense."""
+        by_name = set() if self.is_own else self.names.keys() - self.typed
+        if "rating" in by_name and doubts.share_between_items(frame, "rating") == 1:
+            raise UnanchorError(
+                f'{self.table.path}: "{self.names["rating"]}" is the same whoever judged an item, '
+                "so it seems to be no answer. Name the answers with --decision, --rating or "
+                "--choice."
+            )
+        if "score" in by_name and "score" in frame and (why := doubts.why_no_score(frame)):
+            self._ignore("score", self.names.pop("score"), why)
+            frame = frame.drop(columns="score")
+        by_sitting = frame.assign(participant=frame["sequence"])
+        if "condition" in by_name and not doubts.comes_in_runs(by_sitting, frame["condition"]):
+            self._ignore("condition", self.names.pop("condition"), "it changes from item to item")
+            frame = frame.assign(condition=read_conditions(self.table, None, self.notes))
+        return frame
+
+    def _ignore(self, role: str, column: str, why: str) -> None:
+        self.notes.append(
+            f'Column "{column}" is not taken for the {role}, because {why}. To use it all the '
+            f"same, add {flag(role, column)}."
+        )
 
 
 def _with_other_columns(

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from unanchor.analysis.log.columns import ANSWERS, ItemTable, LogColumns, Task
-from unanchor.analysis.log.decision_log import MARKS, DecisionLog, label_of
+from unanchor.analysis.log.columns import ANSWERS, MARKS, OPTIONAL, ItemTable, LogColumns, Task
+from unanchor.analysis.log.decision_log import DecisionLog, label_of
 from unanchor.analysis.log.items import read_items
-from unanchor.analysis.log.order import as_seconds, into_sequences
-from unanchor.analysis.log.reading import drop_incomplete, read_log
-from unanchor.analysis.log.roles import OPTIONAL, required_roles
+from unanchor.analysis.log.order import into_sequences, without_practice
+from unanchor.analysis.log.positions import as_seconds
+from unanchor.analysis.log.reading import read_log
 from unanchor.tables.read import Table
 
 
@@ -21,8 +21,10 @@ def log_of_study(
     if columns != LogColumns(pause_minutes=columns.pause_minutes):
         return read_log(Table.from_frame(decisions, path), replace(columns, task=task), items)
     answer = next(kind for kind in ANSWERS if kind in decisions)
-    columns = replace(columns, **dict.fromkeys(ANSWERS) | {answer: answer})
-    names = {role: role for role in required_roles(answer) + OPTIONAL if role in decisions}
+    columns = columns.naming({answer: answer})
+    names = {
+        role: role for role in ("participant", "position", answer, *OPTIONAL) if role in decisions
+    }
     notes: list[str] = []
     frame = decisions.set_axis(pd.RangeIndex(1, len(decisions) + 1))
     for role in {"position", answer, "truth", "score"} & set(names):
@@ -32,7 +34,8 @@ def log_of_study(
     known_items = read_items(items, columns, frame, "item", notes) if items else None
     if known_items:
         frame = known_items.added_to(frame)
-    frame = drop_incomplete(frame.assign(sequence=0), path, names, notes)
+    frame = without_practice(frame.dropna(subset=answer).assign(sequence=0), notes)
+    frame = frame.astype({"decision": int}) if answer == "decision" else frame
     frame = into_sequences(frame, as_seconds(frame["answered_at"]), columns.pause_minutes, notes)
     unknown = [role for role in ("truth", "score") if role in frame and frame[role].isna().all()]
     return DecisionLog(

@@ -58,7 +58,7 @@ def log_of_results(
         read_otherwise = "The answers were not read with the default options."
         study = replace(study, departures=[*study.departures, read_otherwise])
     # Other columns would group the decisions in a way that the list of people does not follow.
-    regrouped = columns.participant or columns.condition
+    regrouped = columns.participant or columns.condition is not None or columns.where
     return replace(
         log,
         title=settings.title,

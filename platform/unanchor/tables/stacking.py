@@ -1,0 +1,51 @@
+"""Several files as one table."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from unanchor.tables.grid import Grid, header_key, text_column
+from unanchor.tables.limits import MAX_WIDE_COLUMNS, check_shape
+from unanchor.tables.table import Table
+
+
+def stack(path: Path, grids: dict[Path, Grid]) -> Table:
+    """Columns are matched by name, and are blank where a file lacks them."""
+    names: dict[tuple[str, int], str] = {}
+    files: list[dict[tuple[str, int], pa.ChunkedArray]] = []
+    for grid in grids.values():
+        uses: Counter[str] = Counter()
+        files.append({})
+        for name, column in zip(grid.names, grid.columns, strict=True):
+            uses[key := header_key(name)] += 1
+            names.setdefault((key, uses[key]), name)
+            files[-1][key, uses[key]] = pa.chunked_array(column, pa.large_string())
+    rows = [grid.columns[0].index for grid in grids.values()]
+    index = pd.RangeIndex(1, sum(map(len, rows)) + 1)
+    check_shape(path, len(index), len(names), MAX_WIDE_COLUMNS)
+    blanks = [pa.chunked_array([[""] * len(own)], pa.large_string()) for own in rows]
+    columns = []
+    for name_key in names:
+        parts = (file.get(name_key, blank) for file, blank in zip(files, blanks, strict=True))
+        joined = pa.concat_arrays([chunk for part in parts for chunk in part.chunks])
+        columns.append(text_column([joined], index))
+    whole = Grid(
+        list(names.values()),
+        columns,
+        semicolons=any(grid.semicolons for grid in grids.values()),
+        notes=[note for grid in grids.values() for note in grid.notes],
+        labels={name: words for grid in grids.values() for name, words in grid.labels.items()},
+        escaped=any(grid.escaped for grid in grids.values()),
+    )
+    origins = pd.DataFrame(
+        {
+            "file": pd.Index(map(str, grids)).repeat([len(own) for own in rows]),
+            "row": np.concatenate(rows),
+        },
+        index,
+    )
+    return replace(Table.from_grid(path, whole), origins=origins)
