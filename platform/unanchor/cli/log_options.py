@@ -1,6 +1,6 @@
 """The options shared by every command that reads a decision log."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -95,7 +95,7 @@ MODE_OPTION = click.Option(
     show_default=True,
     help="For a study folder: real participants, your own trial runs, or a rehearsal.",
 )
-GROUPS = {
+GROUPS: dict[str, Sequence[click.Parameter]] = {
     "Columns of the log (dots reach into JSON, as in response.Q0)": COLUMN_OPTIONS,
     "Rows and values of the log": VALUE_OPTIONS,
     "Truth and scores from a table of items": ITEM_OPTIONS,

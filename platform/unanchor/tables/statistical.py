@@ -29,4 +29,4 @@ def read_statistical(path: Path, content: bytes, is_stata: bool, max_columns: in
         for name, words in about.variable_value_labels.items()
     }
     columns = [column_text(frame[name]).set_axis(index) for name in frame]
-    return Grid(list(frame), columns, labels=labels)
+    return Grid(list(frame.columns), columns, labels=labels)

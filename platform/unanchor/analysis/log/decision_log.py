@@ -1,8 +1,10 @@
 """The one tidy, typed log that the analysis, the adjustment and the training read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,6 +17,11 @@ from unanchor.tables.table import shorten
 from unanchor.tables.typed import typed_frame
 
 FIRST_ANSWERS = 6
+_SPELLINGS: dict[Answer, Callable[[Any], str]] = {
+    "decision": lambda said: "yes" if said else "no",
+    "rating": "{:g}".format,
+    "choice": shorten,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,8 +79,7 @@ class DecisionLog:
         jobs += ["positions from the order of the rows"] * ("position" not in self.names)
         first = frame[frame["sequence"] == frame["sequence"][frame.index.min()]]
         who = f'Participant "{shorten(first["participant"].iloc[0])}"' if with_id else "One person"
-        spell = {"decision": ("no", "yes").__getitem__, "rating": "{:g}".format, "choice": shorten}
-        answers = ", ".join(map(spell[self.answer], first[self.answer].head(FIRST_ANSWERS)))
+        answers = ", ".join(map(_SPELLINGS[self.answer], first[self.answer].head(FIRST_ANSWERS)))
         return [
             f"Kept {len(frame):,} of {total:,} rows, from {people:,} participant"
             f"{'s' * (people != 1)} in {sittings:,} sequence{'s' * (sittings != 1)}.",

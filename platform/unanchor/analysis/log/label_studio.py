@@ -21,7 +21,8 @@ def lengthen(table: Table, columns: LogColumns) -> tuple[Table, LogColumns]:
     """One row per annotation, under the names that the CSV export has."""
     if "annotations" not in table.frame:
         return table, columns
-    rows, records, questions = [], [], set()
+    rows, records = [], []
+    questions: set[str] = set()
     for row, cell in table.frame["annotations"].items():
         try:
             for annotation in parsed(cell) or []:

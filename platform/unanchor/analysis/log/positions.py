@@ -53,7 +53,7 @@ def as_seconds(times: "pd.Series[pd.Timestamp]") -> "pd.Series[float]":
 def _ranks(whole_numbers: "pd.Series[str]") -> "pd.Series[float]":
     """Exact at any size, which floats are not."""
     codes, spellings = whole_numbers.factorize()
-    exact = [int(text.partition(".")[0]) for text in spellings.tolist()]
+    exact = [int(str(text).partition(".")[0]) for text in spellings.tolist()]
     rank = {number: n for n, number in enumerate(sorted(set(exact)))}
     ranks = pd.Series([rank[number] for number in exact], dtype=float)
     return ranks.take(codes).set_axis(whole_numbers.index)

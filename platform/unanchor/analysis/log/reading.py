@@ -152,9 +152,9 @@ class _Reader:
             table = without(table, table.frame.index.to_series().isin(others.index), why, notes)
         table = without_blanks(table, column, answers[table.frame.index].isna(), notes)
         answers = answers[table.frame.index]
-        if name := self.file_column:
-            files = self.whole.frame[name].drop_duplicates()
-            if len(unused := files[~files.isin(table.frame[name].unique())]):
+        if self.file_column:
+            files = self.whole.frame[self.file_column].drop_duplicates()
+            if len(unused := files[~files.isin(table.frame[self.file_column].unique())]):
                 notes.append(f"No decision is kept from {quoted(unused)}.")
         if not self.is_own:
             exact = {each.column for each in self.columns.filters if each.equal}

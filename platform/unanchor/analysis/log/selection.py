@@ -21,7 +21,7 @@ def without(table: Table, unwanted: "pd.Series[bool]", why: str, notes: list[str
         return table
     if unwanted.all():
         raise UnanchorError(f"{table.path}: no row is left after dropping those {why}.")
-    first = table.row_name(int(unwanted.idxmax()))
+    first = table.row_name(unwanted.index[unwanted][0])
     notes.append(f"Dropped {rows(unwanted.sum())} {why} (the first is row {first}).")
     return replace(table, frame=table.frame[~unwanted])
 
