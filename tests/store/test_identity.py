@@ -61,6 +61,7 @@ def test_a_copy_reads_but_neither_spends_nor_steers(live, run, exported, tmp_pat
     assert exported(copy) == 4
     run("backup", copy, "--out", tmp_path / "backup.zip")
     assert "still being served" in run("claim", copy, "--moved", code=1).stderr
+    assert "keeps the data" in run("erase", copy, "ann", "--yes").stderr
     run("pause", live.folder)
 
 
@@ -162,7 +163,8 @@ def test_folders_of_one_name_share_a_database_only_while_they_agree(
     for command, *options in (*STEERING, ["export", "--out", tmp_path / "out"]):
         refusal = run(command, other, *options, code=1).stderr
         assert "differs in study.toml: participants" in refusal, command
-    assert "never served it" in run("stop", twin, code=1).stderr
+    for stranger in (twin, shutil.copytree(folder, tmp_path / "later" / "study")):
+        assert "never served it" in run("stop", stranger, code=1).stderr
     second = site(twin)
     assert Visitor(second, "ann").page.code
     run("pause", twin)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from unanchor.cli.console import out, study_argument
+from unanchor.cli.console import out, study_argument, warn
 from unanchor.cli.recruiting import confirm, yes_option
 from unanchor.errors import UnanchorError
 
@@ -26,6 +26,8 @@ def command(folder: Path, name: str | None, all_ids: bool, yes: bool) -> None:
 
     with open_store(folder) as store:
         Campaign(store, folder).take_up_settings()  # a reward just added is owed too
+        if original := store.identity.original():
+            warn(f"{folder} is a copy. The study itself, last seen at {original}, keeps the data.")
         plan = plan_erasure(store, name)
         if plan.ids:
             out.print(plan.summary, style="bold")

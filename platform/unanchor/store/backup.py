@@ -177,8 +177,9 @@ def _restore_database(backup: Path, file: Path, folder: Path) -> tuple[int, int]
         except UnanchorError as error:
             causes = (cause.replace(copy.name, str(backup)) for cause in error.problems)
             raise UnanchorError(*causes) from None
+        home = Home.of(folder, unpacked=file.parent)
         with copy.exclusive() as connection:
-            set_homes(connection, [Home.of(folder, unpacked=file.parent)])
+            set_homes(connection, [home])
             record_action(connection, "command", "restore", backup.name)
         counts = _count(copy)
         url = database_url(folder)
@@ -188,6 +189,6 @@ def _restore_database(backup: Path, file: Path, folder: Path) -> tuple[int, int]
             if target.is_sqlite:
                 Path(target.name).touch(mode=0o600)
             copy_rows(copy, target)
-            write_pointer(folder, Pointer(copy.study().uid, target.name))
+            write_pointer(folder, Pointer(copy.study().uid, target.name, home))
     file.unlink()
     return counts

@@ -40,12 +40,14 @@ class Pointer(NamedTuple):
 
     study: str
     database: str
+    written_in: Home
 
 
 def read_pointer(folder: Path) -> Pointer | None:
     path = folder / POINTER_FILE
     try:
-        return Pointer(**json.loads(path.read_bytes()))
+        pointer = Pointer(**json.loads(path.read_bytes()))
+        return pointer._replace(written_in=Home(*pointer.written_in))
     except FileNotFoundError:
         return None
     except (ValueError, TypeError):

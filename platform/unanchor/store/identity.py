@@ -68,6 +68,7 @@ class Identity:
         self.folder = folder
         self.is_shared = is_shared
         """Whether the database is outside the folder."""
+        self.is_serving = False
 
     def record(self) -> Record | None:
         with self._database.connect() as connection:
@@ -104,7 +105,8 @@ class Identity:
                 connection.execute(update(schema.study), new_keys())
                 set_homes(connection, [Home.of(self.folder)])
             return
-        is_known = read_pointer(self.folder) is not None
+        pointer = read_pointer(self.folder)
+        is_known = pointer and pointer.written_in.is_same_folder(Home.of(self.folder))
         is_draft = not record.is_under_way and record.folder_name == self.folder.resolve().name
         if not (is_draft and (is_known or not record.homes)):
             self._refuse_differences(record)
@@ -112,8 +114,14 @@ class Identity:
             self.move_in()
         elif to_serve:
             self.leave_pointer(record)
-        elif not is_known:
+        elif not (is_known or self.is_serving):
             raise self._not_its_folder(record, ", which has never served it")
+
+    def original(self) -> str | None:
+        """Where the study itself was, if this database is only a copy of it."""
+        record = self.record()
+        is_copy = record and record.homes and not record.is_at(Home.of(self.folder))
+        return record.homes[-1].path if record and is_copy and not self.is_shared else None
 
     def move_in(self) -> None:
         """Make this folder the study's home; on a shared database, one of them."""
@@ -127,7 +135,8 @@ class Identity:
 
     def leave_pointer(self, record: Record) -> None:
         if self.is_shared:
-            write_pointer(self.folder, Pointer(record.uid, self._database.name))
+            pointer = Pointer(record.uid, self._database.name, Home.of(self.folder))
+            write_pointer(self.folder, pointer)
 
     def _recognise(self, record: Record) -> bool:
         """Whether this is a home. If it has moved or been edited, the database is told."""

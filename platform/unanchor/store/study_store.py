@@ -88,6 +88,7 @@ class Store(Database):
     def begin_serving(self) -> None:
         if not self.identity.is_shared:
             self.identity.require_home()
+        self.identity.is_serving = True
         self.require_writable()
         self.watch_files()
 
