@@ -166,6 +166,7 @@ def test_row_labels_from_r_or_pandas_get_a_name(saved):
         ("t.jsonl", '{"id": 1}\n5\n', "row 2: expected an object"),
         ("t.jsonl", '{"id": ' + "[" * 5000, "nested too deeply"),
         ("t.xlsx", PLAIN, "cannot be read as an Excel workbook"),
+        ("t.csv", "id,text\n1,a\0b\n" + "2,plain text\n" * 50, "holds a NUL byte"),
         ("t.dta", PLAIN, "cannot be read as a file of Stata"),
         ("t.sav", PLAIN, "cannot be read as a file of SPSS"),
         ("t.rds", PLAIN, "write.csv"),

@@ -24,7 +24,12 @@ def read_delimited(
 ) -> Grid:
     """`cut` says that the content is only the start of the file, so may end inside a value."""
     with decoded(path, content) as text:
-        dialect = clevercsv.Sniffer().sniff(text.read(SNIFFED_CHARACTERS), SEPARATORS)
+        start = text.read(SNIFFED_CHARACTERS)
+        if "\0" in start:
+            raise UnanchorError(
+                f"{path} holds a NUL byte, so is damaged or not text. Save it again."
+            )
+        dialect = clevercsv.Sniffer().sniff(start, SEPARATORS)
         separator = (dialect and dialect.delimiter) or ONE_COLUMN
         text.seek(0)
         rows = _rows(path, bounded_lines(path, text), separator, cut, max_columns)
