@@ -11,9 +11,9 @@ from unanchor.recruitment.providers.arrival_check import HandBack
 from unanchor.recruitment.providers.call_limit import gate_of
 from unanchor.recruitment.providers.calls import PARTICIPANT_WAITING, NotFound, WrongCredentials
 from unanchor.recruitment.providers.prolific import client as prolific
+from unanchor.recruitment.providers.prolific.listing import completion_code
 from unanchor.recruitment.providers.prolific.recruiter import (
     STATUSES,
-    completion_code,
     read_submission,
 )
 from unanchor.store.launches import Launch

@@ -1,10 +1,8 @@
 """Recruiting and paying through Prolific: one study, whose number of places can only rise."""
 
-import math
 from datetime import datetime
 from decimal import ROUND_DOWN, Decimal
 from functools import cached_property
-from html import escape
 from typing import Any, Self
 
 from unanchor.errors import UnanchorError
@@ -12,6 +10,7 @@ from unanchor.recruitment.money import ZERO, from_cents, to_cents
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, Tariff
 from unanchor.recruitment.providers.calls import NotFound, Refused
 from unanchor.recruitment.providers.prolific import client as prolific
+from unanchor.recruitment.providers.prolific import listing
 from unanchor.recruitment.providers.recruiter import (
     Bonus,
     Quote,
@@ -19,26 +18,13 @@ from unanchor.recruitment.providers.recruiter import (
     Submission,
     SubmissionStatus,
     Transfer,
-    derive,
-    listing_text,
 )
-from unanchor.spelling import suggestion
 from unanchor.store.launches import Launch
 from unanchor.store.ledger import Payment
-from unanchor.store.schema import Stage, State
+from unanchor.store.schema import State
 from unanchor.store.study_store import Store
 
 LEAST_HOURLY = {"GBP": Decimal(6), "USD": Decimal(8)}
-COUNTRY_FILTER = "current-country-of-residence"
-COUNTRY_LABELS = {
-    "US": "United States",
-    "GB": "United Kingdom",
-    "UK": "United Kingdom",
-    "IE": "Ireland",
-    "CA": "Canada",
-    "AU": "Australia",
-    "NZ": "New Zealand",
-}
 # A status that is not named here reads as "working", for which nothing is paid or refilled.
 STATUSES: dict[str, SubmissionStatus] = {
     "AWAITING REVIEW": "submitted",
@@ -49,13 +35,6 @@ STATUSES: dict[str, SubmissionStatus] = {
     "RETURNED": "left",
     "TIMED-OUT": "left",
     "SCREENED OUT": "left",
-}
-# For each way of ending: the code's type, and why we ask for the submission to be returned.
-ENDINGS: dict[Stage, tuple[str, str | None]] = {
-    "finished": ("COMPLETED", None),
-    "declined": ("NO_CONSENT", "You did not consent to take part."),
-    "screened_out": ("FAILED_ATTENTION_CHECK", "The comprehension check was not passed."),
-    "withdrawn": ("OTHER", "You withdrew from the study."),
 }
 MAY_SUBMIT = ("ACTIVE", "TIMED-OUT")
 ON_OFFER = ("ACTIVE", "PUBLISHING")
@@ -71,10 +50,6 @@ SECONDS_FOR_A_BONUS_TO_SHOW, SECONDS_IN_THE_SANDBOX = 1800, 15
 
 def least_hourly(currency: str) -> Decimal:
     return LEAST_HOURLY.get(currency, LEAST_HOURLY["USD"])
-
-
-def completion_code(launch: Launch, stage: Stage) -> str:
-    return "C" + derive(launch, "code", stage)[:7].upper()
 
 
 def read_submission(row: dict[str, Any], *, has_our_code: bool = False) -> Submission:
@@ -104,10 +79,7 @@ class ProlificRecruiter:
         self._launch = launch
         self._terms = launch.terms
         self._reward = to_cents(launch.terms.reward or ZERO)
-        self._minutes = math.ceil(launch.terms.minutes or 1)
-        self._name = f"unanchor-{derive(launch, 'study')}"
-        # Prolific takes it only from us, so it never appears on a page.
-        self._our_code = "R" + derive(launch, "code", "researcher")[:7].upper()
+        self._our_code = listing.our_code(launch)
         self.seconds_to_show: float = (
             SECONDS_IN_THE_SANDBOX if launch.sandbox else SECONDS_FOR_A_BONUS_TO_SHOW
         )
@@ -138,85 +110,24 @@ class ProlificRecruiter:
             if funds["available_balance"] is not None:
                 balance = from_cents(funds["available_balance"])
         currency = currency or DEFAULT_CURRENCY
-        self._filters()
+        listing.choose_filters(self._launch, self._service)
         # A draft is priced for the workspace that pays, the calculator only for the account.
-        study_id = self._launch.reference or (self._service.find_draft(self._name) or {}).get("id")
+        name = listing.internal_name(self._launch)
+        study_id = self._launch.reference or (self._service.find_draft(name) or {}).get("id")
         rate = self._service.fee_rate(study_id) if study_id else None
         if rate is None:
             places = max(places, 1)
             total = from_cents(self._service.cost(self._reward, places))
             rate = total / from_cents(self._reward * places) - 1
         tariff = Tariff(currency, rate.quantize(Decimal("1e-12"), ROUND_DOWN))
-        return Quote(tariff, balance, least_hourly(currency), notes, self._minutes)
-
-    def _filters(self) -> list[dict[str, Any]]:
-        terms, filters = self._terms, []
-        if terms.countries:
-            choices = self._service.choices(COUNTRY_FILTER)
-            by_label = {label.casefold(): choice for label, choice in choices.items()}
-            labels = [COUNTRY_LABELS.get(name.upper(), name) for name in terms.countries]
-            if unknown := [label for label in labels if label.casefold() not in by_label]:
-                raise UnanchorError(
-                    *(
-                        f'recruitment.countries: Prolific has no "{label}". '
-                        + suggestion(label, choices)
-                        for label in unknown
-                    )
-                )
-            chosen = sorted({by_label[label.casefold()] for label in labels})
-            filters.append({"filter_id": COUNTRY_FILTER, "selected_values": chosen})
-        if terms.approval_above is not None:
-            filters.append(_range("approval_rate", terms.approval_above + 1, 100))
-        if terms.approved_at_least:
-            filters.append(_range("approval_numbers", terms.approved_at_least, 100_000))
-        # A sandbox has never heard of the live studies.
-        if terms.exclude_studies and not self._launch.sandbox:
-            earlier = terms.exclude_studies
-            filters.append({"filter_id": "previous_studies_blocklist", "selected_values": earlier})
-        return filters
+        minutes = listing.listed_minutes(self._launch)
+        return Quote(tariff, balance, least_hourly(currency), notes, minutes)
 
     def prepare(self) -> str:
-        terms, (title, description) = self._terms, listing_text(self._store, self._launch)
-        names = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
-        query = "&".join(f"{name}={{{{%{name}%}}}}" for name in names)
-        draft = {
-            "name": title[:255],
-            "internal_name": self._name,
-            "description": escape(description, quote=False),
-            "external_study_url": f"{terms.public_url}/join?{query}",
-            "prolific_id_option": "url_parameters",
-            "total_available_places": self._launch.places,
-            "estimated_completion_time": self._minutes,
-            "maximum_allowed_time": terms.allowed_minutes,
-            "reward": self._reward,
-            "device_compatibility": ["desktop", "tablet", "mobile"],
-            "completion_codes": self._codes(),
-            "filters": self._filters(),
-        }
-        if terms.prolific_project:
-            draft["project"] = terms.prolific_project
-        if terms.most_at_once:
-            draft["submissions_config"] = {"max_concurrent_submissions": terms.most_at_once}
+        draft = listing.write_draft(self._store, self._launch, self._service)
         study_id = str(self._service.create_draft(draft)["id"])
         self._check_price(study_id)
         return study_id
-
-    def _codes(self) -> list[dict[str, Any]]:
-        theirs = [
-            {
-                "code": completion_code(self._launch, stage),
-                "code_type": kind,
-                "actions": [
-                    {"action": "REQUEST_RETURN", "return_reason": reason}
-                    if reason
-                    else {"action": "MANUALLY_REVIEW"}
-                ],
-            }
-            for stage, (kind, reason) in ENDINGS.items()
-        ]
-        approve = [{"action": "AUTOMATICALLY_APPROVE"}]
-        ours = {"code": self._our_code, "code_type": "OTHER", "actions": approve}
-        return [*theirs, ours | {"actor": "researcher"}]
 
     def _check_price(self, study_id: str) -> None:
         rate, agreed = self._service.fee_rate(study_id), self._launch.fee_rate
@@ -307,7 +218,3 @@ def _is_confirmed(status: str, wanted: str) -> bool:
     if status not in (wanted, "PROCESSING"):
         raise Refused(f"Prolific left the submission {status.lower()}.")
     return status == wanted
-
-
-def _range(filter_id: str, lower: int, upper: int) -> dict[str, Any]:
-    return {"filter_id": filter_id, "selected_range": {"lower": lower, "upper": upper}}
