@@ -1,5 +1,8 @@
+import json
+
 import pandas as pd
 import pytest
+import tomlkit
 
 from tests.researcher import Researcher, text_of
 from tests.visitor import Visitor
@@ -203,3 +206,24 @@ def test_trial_runs_across_a_change_of_kind_are_all_exported_and_the_latest_anal
     exported = rows(study_log(folder, "trial"), "decision", "choice", "rating")
     assert exported == [[1, "", None], [None, "2", None], [None, "", 3]]
     assert read_study_log(folder, "trial").frame["rating"].tolist() == [3]
+
+
+def test_practice_and_gold_items_are_kept_out_of_accuracy(site, make_study):
+    set_aside = {"practice": {"items": ["i00"]}, "gold": {"items": ["i01"], "positions": [2]}}
+    client = site(make_study(**set_aside))
+    Visitor(client, "ann").finish()
+    frame = read_study_log(client.folder).frame
+    assert frame["truth"].isna().tolist() == [False, True, False, False, False]
+
+
+def test_an_evidence_studys_conditions_can_have_names_of_their_own(site, run, tmp_path):
+    run("new", folder := tmp_path / "study", "--template", "products")
+    settings = tomlkit.parse((folder / "study.toml").read_text())
+    settings.update(conditions=["thorough"], items_per_participant=1)
+    settings.update(condition={"thorough": {"ordering": "all", "show": ["text"]}})
+    (folder / "study.toml").write_text(tomlkit.dumps(settings))
+    visitor = Visitor(site(folder), "ann").begin()
+    assert len(visitor.page.item) == 1
+    visitor.finish()
+    (decision,) = study_log(folder).itertuples()
+    assert decision.condition == "thorough" and len(json.loads(decision.shown)) == 8
