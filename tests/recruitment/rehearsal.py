@@ -162,6 +162,18 @@ class Rehearsal:
             found[who].append(cents)
         return {who: sorted(amounts) for who, amounts in found.items()}
 
+    def total(self, worker):
+        return sum(self.paid.get(worker.id, []))
+
+    def pay_on_the_site(self, worker, cents):
+        """A bonus that the researcher sends without us, and that Prolific already shows."""
+        market = self.sandbox.world.prolific
+        (submission,) = [
+            each for each in market.submissions.values() if each.participant == worker.id
+        ]
+        market.pay(submission, "bonus", cents)
+        self.sandbox.wait(1)
+
     def new_id(self):
         number = next(self._numbers)
         return f"{number:024x}" if self.service == "prolific" else f"A{number:013}"

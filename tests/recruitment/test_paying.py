@@ -16,6 +16,7 @@ from unanchor.store.ledger import Payment, read_payments, write_payment
 
 REASON = "Each answer came in under a second, which is too fast to have read the text. " * 2
 ALWAYS = 1000
+RESTORED_LONG_AGO = {"at": 1, "actor": "command", "action": "restore", "detail": ""}
 
 
 def owed(study):
@@ -65,6 +66,7 @@ def test_bonuses_flat_and_from_a_file_are_paid_once_each(study_on, service, tmp_
     for _ in range(2):
         study.pay("--bonus", "0.30", "--label", "thanks")
     assert study.paid == {first.id: [30, 30, 30, 150], second.id: [30, 30, 150, 200]}
+    study.sandbox.wait(1)
     assert Decimal(study.status()["spend"]["paid"]) * 100 == study.account["spent"]
 
 
@@ -197,31 +199,17 @@ def test_those_who_did_not_finish_on_prolific_are_paid_pro_rata(study_on):
     withdrew = starter().answer().answer().post(withdraw="yes").submit().give_back()
     cut_off, idle = starter().answer(), starter()
     declined = study.arrive().post(consent="no").give_back()
-    study.sandbox.wait(31)
+    study.sandbox.wait(25 * 60)
     working = starter().answer()
     assert "screened out: once they have returned it" in study.pay().stdout
     assert study.paid == {withdrew.id: [75], cut_off.id: [38]}
     screened.give_back()
     study.pay()
     assert study.paid[screened.id] == [19]
+    study.sandbox.wait(1)
+    study.status()
     assert not {idle.id, declined.id, working.id} & study.paid.keys()
     assert working.id in owed(study) and not {screened.id, cut_off.id, declined.id} & owed(study)
-
-
-def test_a_finisher_who_timed_out_on_prolific_gets_the_reward_as_a_bonus(study_on):
-    study = study_on("prolific", participants=1).launch()
-    worker = study.arrive().finish()
-    assert "once they have submitted" in study.pay().stdout
-    study.sandbox.wait(31)
-    status = study.status()
-    assert (status["unpaid"][0]["detail"], status["state"]) == ("returned or timed out", "paused")
-    assert study.on_offer == 0
-    study.pay()
-    worker.submit()
-    assert "submitted after being paid" in study.pay().stdout
-    study.pay("--ask-return", worker.id)
-    assert "asks you to return" in study.sandbox.client.get(worker.home).text
-    assert study.paid == {worker.id: [150]}
 
 
 def test_work_submitted_unfinished_waits_for_the_researchers_word(study_on, service):
@@ -284,6 +272,8 @@ def test_the_researcher_settles_a_bonus_that_never_shows(study_on):
     assert ids(study.status()["uncertain"]) == {first.id, second.id}
     study.pay("--mark-unpaid", first.id, "--mark-paid", second.id)
     study.pay()
+    study.sandbox.wait(1)
+    study.status()
     assert study.paid == {first.id: [50, 150], second.id: [150]} and owed(study) == set()
 
 
@@ -293,6 +283,7 @@ def test_a_ledger_restored_from_before_a_payment_does_not_pay_again(study_on, se
     study.pay()
     with study.store.write() as connection:
         connection.execute(schema.metadata.tables["payments"].delete())
+        connection.execute(schema.audit.insert(), RESTORED_LONG_AGO)
     study.sandbox.wait(25 * 60)
     study.pay()
     assert study.paid == {worker.id: [50, 150]} and owed(study) == set()
@@ -330,7 +321,7 @@ def test_on_links_the_researcher_gets_a_list_and_nothing_is_marked_by_default(st
 def test_a_restored_copy_does_not_repeat_a_bonus_that_prolific_does_not_show_yet(
     study_on, run, tmp_path, monkeypatch
 ):
-    lag = "unanchor.recruitment.payment_plan.SECONDS_IN_THE_SANDBOX"
+    lag = "unanchor.recruitment.providers.prolific.recruiter.SECONDS_IN_THE_SANDBOX"
     study = study_on("prolific", terms={"bonus": "0.50"}).launch()
     (early,) = study.complete()
     study.run("backup", "--out", tmp_path / "backup.zip")

@@ -154,7 +154,9 @@ class Stored:
                 assert cut_to(self.record[table], rows) == self.record[table]
         if spend := self.record.get("spend"):
             status = json.loads(self.run("status", self.folder, "--json").stdout)
-            assert cut_to(spend, status["spend"]) == spend
+            # Release 0.1.0 left what is owed on a link out of what is committed.
+            assert status["spend"]["paid"] == spend["paid"]
+            assert status["spend"]["budget"] == spend["budget"]
 
     def assert_resumes(self, client):
         screens = resume(client, self.records)

@@ -63,6 +63,7 @@ def report_places(plan: "PlacesPlan") -> None:
         out.print(f"The study takes {launch.target:,} participants.", style="bold")
         return
     news = f"Added {plan.added:,} places." if plan.added else "No place was added."
-    out.print(f"{news} In all, {launch.places:,} have been bought.", style="bold")
+    state = "" if launch.state == "open" else f" Recruitment is {launch.state}."
+    out.print(f"{news} In all, {launch.places:,} have been bought.{state}", style="bold")
     if launch.sandbox:
         out.print(f"Take part as a worker at {launch.sandbox}")

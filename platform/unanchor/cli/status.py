@@ -28,4 +28,4 @@ def command(folder: Path, as_json: bool, rehearsal: bool | None) -> None:
     for heading, people in found.lists.items():
         out.print(f"\n{heading} ({len(people):,})", style="bold")
         print_rows(people, indent="  ")
-    print_notes(found.notes)
+    print_notes(map(str, found.advice))

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,8 @@ class Arrival:
     """The service has confirmed that this submission is this worker's."""
     condition: str | None = None
     """Given in advance to someone who takes no place: a trial, or an unconfirmed MTurk id."""
+    is_affordable: Callable[[Connection], bool] = lambda connection: True
+    """Asked in the transaction that gives them a place, so that two cannot share the last money."""
 
 
 class Refusal(Exception):
@@ -60,7 +63,11 @@ def check_room(store: Store, study: Study, arrival: Arrival) -> None:
     """Refuse before the consent page what `enrol` would refuse after it."""
     snapshot = store.snapshot(study.fingerprint)
     with store.connect() as connection:
-        if not has_room(connection, snapshot, arrival.mode, _place_limit(study, arrival)):
+        limit = _place_limit(study, arrival)
+        if not (
+            has_room(connection, snapshot, arrival.mode, limit)
+            and arrival.is_affordable(connection)
+        ):
             raise Refusal("full")
 
 
@@ -127,7 +134,8 @@ def _assign(
 ) -> Place:
     if arrival.condition:
         return outside_the_blocks(snapshot, arrival.condition, seed)
-    if not (place := find_place(connection, snapshot, arrival.mode, _place_limit(study, arrival))):
+    place = find_place(connection, snapshot, arrival.mode, _place_limit(study, arrival))
+    if not (place and arrival.is_affordable(connection)):
         raise Refusal("full")
     return place
 

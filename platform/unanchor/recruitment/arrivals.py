@@ -2,12 +2,14 @@
 
 import hmac
 from collections.abc import Mapping
+from dataclasses import replace
 from urllib.parse import urlencode
 
 from unanchor.flow.enrolment import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import ArrivalCheck, HandBack
 from unanchor.recruitment.providers.link import arrival as link
 from unanchor.recruitment.providers.registry import DEFAULT_PROVIDER, all_providers
+from unanchor.recruitment.spending import link_can_afford_another
 from unanchor.store.launches import read_launches
 from unanchor.store.participants import Participant
 from unanchor.store.schema import Mode
@@ -68,6 +70,8 @@ def admit(store: Store, study: Study, arrival: Arrival) -> Arrival:
         raise Refusal("closed")
     if check := _check(store, arrival):
         arrival = check.admit(arrival)
+    elif arrival.mode == "live" and study.recruitment.budget is not None:
+        arrival = replace(arrival, is_affordable=link_can_afford_another)
     if arrival.mode == "live" and store.keeps_out(arrival.worker_id):
         raise Refusal("repeat")
     return arrival

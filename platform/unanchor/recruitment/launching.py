@@ -15,11 +15,13 @@ from unanchor.recruitment.campaign import (
     read_launch,
     service_of,
 )
+from unanchor.recruitment.control import NotOffered, refuse_unless_offered
 from unanchor.recruitment.money import ZERO, show
 from unanchor.recruitment.places_plan import PlacesPlan, price
 from unanchor.recruitment.providers.calls import NotFound, ServiceError
 from unanchor.recruitment.providers.registry import provider_named
-from unanchor.recruitment.reconciling import reconcile
+from unanchor.recruitment.reconciling import is_in_doubt, reconcile
+from unanchor.recruitment.spending import read_books
 from unanchor.store.launches import (
     Launch,
     add_launch,
@@ -27,7 +29,6 @@ from unanchor.store.launches import (
     clear_rehearsal,
     read_launches,
 )
-from unanchor.store.ledger import read_totals
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import freeze, read_study
 from unanchor.store.workers import read_workers
@@ -93,7 +94,6 @@ def _plan_launch(
     with store.read() as connection:
         study, earlier = read_study(connection), read_launches(connection).get(mode)
         done = sum(each.is_usable for each in read_workers(connection, "live")) * (not sandbox)
-        totals = [] if sandbox else read_totals(connection, mode)
 
     notes = []
     if earlier:
@@ -116,14 +116,17 @@ def _plan_launch(
     key = hash_id(study.id_key + study.signing_key, repr((seed, earlier and earlier.key)))
     state = study.state if is_link else "open"
     notes += [f"Recruitment is {state}. `unanchor resume` opens it."] * (state != "open")
-    first = Launch(mode, to, sandbox, key, "", terms, ZERO, state, study.target, places, places)
+    payable = 0 if is_link else places
+    first = Launch(mode, to, sandbox, key, "", terms, ZERO, state, study.target, places, payable)
     problems = launch_checks.setting_problems(first, snapshot)
     if not places and not is_link:
         problems.append(f"All {study.target} participants have finished. Raise `participants`.")
     if not sandbox and not study.frozen_at:
         notes.append("Launching freezes the study's items, texts, conditions and models.")
-    plan = PlacesPlan(first, places, snapshot.fingerprint, notes, is_first=True)
-    return price(campaign, plan, totals, problems)
+    plan = PlacesPlan(first, places, places, snapshot.fingerprint, notes, is_first=True)
+    with store.read() as connection:
+        accounts = [] if sandbox else read_books(connection, first).accounts
+    return price(campaign, plan, accounts, problems, places)
 
 
 def _differences(
@@ -136,7 +139,7 @@ def _differences(
 
 def _plan_extension(campaign: Campaign, participants: int | None, *, may_add: bool) -> PlacesPlan:
     """Without `may_add`, as for a repeated launch, it only finishes what was agreed before."""
-    standing, study = reconcile(campaign), campaign.store.study()
+    standing, study = reconcile(campaign, is_in_doubt), campaign.store.study()
     now, records, notes = standing.launch, standing.records, list(standing.notes)
     notes += campaign.ignored_edits(now)
     target, service = participants or now.target, service_of(now)
@@ -144,7 +147,8 @@ def _plan_extension(campaign: Campaign, participants: int | None, *, may_add: bo
         raise UnanchorError(f"The target is {now.target} and can only rise. Give the new total.")
     if not service and not study.frozen_at:
         raise UnanchorError("Nobody has been invited yet: set `participants` in study.toml.")
-    reopens = may_add and now.state != "open" and standing.complete < target
+    is_closed = now.state != "open" or not now.is_offered
+    reopens = may_add and is_closed and standing.complete < target
     added = standing.shortfall(target) if service else target - now.target
     if now.state != "open" and not reopens:
         added = 0
@@ -152,22 +156,19 @@ def _plan_extension(campaign: Campaign, participants: int | None, *, may_add: bo
     elif added and not may_add:
         notes.append(f"The target needs {added} more paid places. `unanchor extend` buys them.")
         added = 0
-    elif now.state == "stopped" and service and service.reopens_by_new_place:
-        added = max(added, 1)
-    if reopens:
+    elif reopens and service and service.reopens_by_new_place and not standing.unposted:
+        added = max(added, records.is_stopped)
+    if reopens and now.state != "open":
         notes.append(f"This reopens recruitment, which is {now.state}.")
-    unfilled = records.free + standing.unposted if reopens and now.state == "stopped" else 0
-    after = replace(
-        now,
-        target=target,
-        places=max(now.places, records.posted) + added,
-        payable=now.payable + unfilled + added,
-        state="open" if reopens else now.state,
-    )
-    plan = PlacesPlan(after, added, study.fingerprint, notes, reopens=reopens)
-    with campaign.store.read() as connection:
-        totals = read_totals(connection, now.mode)
-    return price(campaign, plan, totals, [], is_posting=standing.unposted > 0)
+    places, state = max(now.places, records.posted) + added, "open" if reopens else now.state
+    after = replace(now, target=target, places=places, state=state)
+    if service:
+        after = replace(after, payable=standing.payable(after))
+    offered = added + (records.free + standing.unposted if reopens else 0)
+    plan = PlacesPlan(after, added, offered, study.fingerprint, notes, reopens=reopens)
+    # The service already holds the funds for places that were only paused.
+    unfunded = offered if now.state == "stopped" else added
+    return price(campaign, plan, standing.accounts, [], unfunded, is_posting=not now.is_offered)
 
 
 def _carry_out(campaign: Campaign, plan: PlacesPlan, digest: str, action: str) -> PlacesPlan:
@@ -188,19 +189,23 @@ def _carry_out(campaign: Campaign, plan: PlacesPlan, digest: str, action: str) -
         if not after.sandbox:
             freeze(connection)
         changes = {key: getattr(after, key) for key in ("state", "target", "places", "payable")}
-        change_launch(connection, after.mode, **changes)
+        # Until the service is seen to offer them, no page may say that the study is open.
+        is_offered = after.state != "open" or (after.is_offered and not plan.needs_confirming)
+        change_launch(connection, after.mode, is_offered=is_offered, **changes)
         if plan.needs_confirming:
-            detail = f"{plan.added} places, at most {show(plan.cost.total, plan.cost.currency)}"
+            detail = f"{plan.offered} places, at most {show(plan.cost.total, plan.cost.currency)}"
             campaign.record(connection, after, action, detail)
-    if after.state == "open":
+    if after.state == "open" and service_of(after):
         recruiter = campaign.recruiter(after)
         try:
             recruiter.post()
             if plan.reopens:
                 recruiter.set_state("open")
+            standing = reconcile(replace(campaign, mode=after.mode), is_in_doubt)
         except ServiceError as error:
-            again = f"Run `unanchor {action}` again: it posts only what is still missing."
-            raise UnanchorError(*error.problems, again) from None
+            raise NotOffered(error.problems, action) from None
+        refuse_unless_offered(standing)
+        after = standing.launch
     return replace(plan, launch=after)
 
 

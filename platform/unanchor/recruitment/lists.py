@@ -74,7 +74,7 @@ def write_plan(campaign: Campaign, request: PayRequest, path: Path) -> PaymentPl
     columns = ["participant", "pseudonym", "action", "purpose", "amount", "currency", "why"]
     rows = [(*line.row[:4], f"{line.amount:.2f}", currency, line.why) for line in lines]
     write_table(pd.DataFrame(rows, columns=columns), path)
-    if by_hand := sum(line.case.came_by_link for line in lines):
+    if by_hand := sum(line.account.came_by_link for line in lines):
         with campaign.store.write() as connection:
             note_listing(connection, campaign.actor, begun, f"{by_hand:,} to pay by hand")
     return plan

@@ -1,28 +1,23 @@
-"""Carrying out a payment plan, one person at a time."""
+"""Drawing up a payment plan, and carrying out what was confirmed of it."""
 
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from unanchor.errors import UnanchorError
-from unanchor.recruitment.campaign import Campaign, tariff_of
-from unanchor.recruitment.money import to_cents
+from unanchor.recruitment.account import OTHER, Account
+from unanchor.recruitment.campaign import Campaign
+from unanchor.recruitment.cashier import Cashier, Uncertain, Withheld
 from unanchor.recruitment.pay_request import PayRequest
-from unanchor.recruitment.payment_plan import Line, PaymentPlan, draw_up, fee_of
-from unanchor.recruitment.providers.calls import NoAnswer, Refused, ServiceError
-from unanchor.recruitment.providers.recruiter import Payer, Submission
-from unanchor.recruitment.reconciling import count_alike, note_decision, reconcile
-from unanchor.recruitment.spending import is_over_budget
-from unanchor.store.launches import Launch
-from unanchor.store.ledger import (
-    COSTING,
-    LISTING,
-    Payment,
-    last_done,
-    read_totals,
-    write_payment,
+from unanchor.recruitment.payment_lines import Action, Line, key_of, line_about
+from unanchor.recruitment.payment_plan import PaymentPlan, draw_up
+from unanchor.recruitment.providers.calls import Refused, ServiceError
+from unanchor.recruitment.reconciling import (
+    is_in_doubt,
+    is_unsettled,
+    reconcile,
 )
-from unanchor.store.schema import PaymentStatus
+from unanchor.store.ledger import IN_DOUBT, LISTING, Payment, last_done
 
 OUTAGE = 5
 """After this many people in a row for whom the service gave no answer, the rest are left."""
@@ -34,22 +29,44 @@ class PayResult:
     uncertain: list[Line] = field(default_factory=list)
     """The reply was lost. `status` and `pay` settle these by reading, once the service shows it."""
     failed: list[tuple[Line, str]] = field(default_factory=list)
+    pending: int = 0
+    """How many of `done` the service has accepted, but not yet shown as paid."""
+    earlier: int = 0
+    """How many of `done` and `uncertain` another run of the same plan had carried out."""
+    lapsed: int = 0
+    """Confirmed lines that were no longer due, and left nothing in the ledger."""
+
+    @property
+    def summary(self) -> str:
+        counts = len(self.done), len(self.uncertain), len(self.failed)
+        return "{:,} done, {:,} uncertain, {:,} failed.".format(*counts)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = {
+            "had already been carried out, and nothing was paid again": self.earlier,
+            "went to the service, which does not show the money yet. The next check of the "
+            "study's status confirms it": self.pending,
+            "no longer applied. Draw up the plan again to see what is due now": self.lapsed,
+        }
+        return [f"{count:,} of the lines {text}." for text, count in notes.items() if count]
 
 
 def plan_payment(campaign: Campaign, request: PayRequest) -> PaymentPlan:
+    has_bonus = request.bonus is not None or request.bonuses
     with campaign.alone():
-        return _plan(campaign, request)
+        return _plan(campaign, request, lambda account: bool(has_bonus) or is_unsettled(account))
 
 
-def _plan(campaign: Campaign, request: PayRequest) -> PaymentPlan:
+def _plan(
+    campaign: Campaign, request: PayRequest, looks_at: Callable[[Account], bool]
+) -> PaymentPlan:
     campaign.take_up_settings()
-    standing = reconcile(campaign)
+    standing = reconcile(campaign, looks_at)
     standing.notes.extend(campaign.ignored_edits(standing.launch))
     with campaign.store.read() as connection:
-        totals = read_totals(connection, standing.launch.mode)
-        restored_at, listed_at = last_done(connection, "restore"), last_done(connection, LISTING)
-    payer = campaign.recruiter(standing.launch).payer
-    return draw_up(standing, payer, request, totals, restored_at=restored_at, listed_at=listed_at)
+        listed_at = last_done(connection, LISTING)
+    return draw_up(standing, campaign.recruiter(standing.launch).payer, request, listed_at)
 
 
 def pay(
@@ -59,38 +76,67 @@ def pay(
     on_progress: Callable[[], None] = lambda: None,
 ) -> PayResult:
     """Carry out those lines of the confirmed plan that are still due, and no others."""
-    result, unanswered = PayResult(), 0
+    mode, *confirmed = digest.split(".")
     with campaign.alone():
-        plan, confirmed = _plan(campaign, request), set(digest.split("."))
-        if plan.launch.mode not in confirmed:
+        # The cashier reads each person's bonuses, just before paying them.
+        plan = _plan(campaign, request, is_in_doubt)
+        if plan.launch.mode != mode:
             raise UnanchorError("That plan was for the rehearsal or the live study, not this one.")
-        lines = [line for line in plan.lines if line.digest in confirmed]
+        agreed = set(confirmed)
+        lines = [line for line in plan.lines if line.digest in agreed]
+        result = _read_back(plan, agreed - {line.digest for line in lines})
         if not lines:
             return result
         with campaign.store.write() as connection:
             campaign.record(connection, plan.launch, "pay", _summary(lines))
-        cashier = Cashier(campaign, plan.launch)
+        cashier, unanswered = Cashier(campaign, plan), 0
         for line in lines:
             if unanswered >= OUTAGE:
                 result.failed.append((line, "Not tried, as the service has stopped answering."))
                 continue
             try:
-                cashier.carry_out(line)
-            except (ServiceError, OverBudget) as error:
-                if line.is_in_doubt:
+                result.pending += not cashier.carry_out(line)
+            except (ServiceError, Withheld) as error:
+                if isinstance(error, Uncertain):
                     result.uncertain.append(line)
                 else:
                     result.failed.append((line, str(error)))
-                unanswered = 0 if isinstance(error, Refused | OverBudget) else unanswered + 1
+                unanswered = 0 if isinstance(error, Refused | Withheld) else unanswered + 1
             else:
                 result.done.append(line)
                 unanswered = 0
             on_progress()
-        if any(line.action == "reject" for line in result.done):
-            # This puts their places on offer again. If it fails, `status` does the same.
+        if any(line.action in ("reject", "complete") for line in result.done):
+            # These free or fill places. If this fails, `status` does the same.
             with contextlib.suppress(ServiceError):
-                reconcile(campaign)
+                reconcile(campaign, is_in_doubt)
     return result
+
+
+def _read_back(plan: PaymentPlan, digests: set[str]) -> PayResult:
+    """What became of confirmed lines that are due no longer, as after a double click."""
+    result, keys = PayResult(), {digest[:-6] for digest in digests}
+    for account in plan.standing.accounts if keys else ():
+        for payment in account.payments:
+            if key_of(payment) in keys and payment.status != "failed":
+                line = line_about(account, payment, _action_of(payment), "carried out before")
+                (result.uncertain if payment.status in IN_DOUBT else result.done).append(line)
+                result.pending += payment.status == "sent"
+                result.earlier += 1
+    result.lapsed = max(0, len(digests) - result.earlier)
+    return result
+
+
+def _action_of(payment: Payment) -> Action:
+    if payment.status in ("rejected", "waived"):
+        return "reject" if payment.status == "rejected" else "waive"
+    actions: dict[str, Action] = {
+        "approval": "approve",
+        "compensation": "compensate",
+        "by hand": "mark paid",
+        "gift": "gift",
+    }
+    return actions.get(payment.method, "count" if payment.purpose == OTHER else "send")
 
 
 def _summary(lines: list[Line]) -> str:
@@ -101,96 +147,5 @@ def _summary(lines: list[Line]) -> str:
         if action in ("approve", "send") or len(group) > 20:
             parts.append(f"{action} {len(group)} ({sum(line.amount for line in group):.2f})")
         else:
-            parts.append(f"{action} {', '.join(line.case.pseudonym or '?' for line in group)}")
+            parts.append(f"{action} {', '.join(line.account.pseudonym or '?' for line in group)}")
     return "; ".join(parts)
-
-
-class OverBudget(UnanchorError):
-    pass
-
-
-class Cashier:
-    def __init__(self, campaign: Campaign, launch: Launch) -> None:
-        self._store = campaign.store
-        self._launch = launch
-        self._payer = campaign.recruiter(launch).payer
-
-    def carry_out(self, line: Line) -> None:
-        cents = to_cents(line.amount), to_cents(fee_of(self._launch, line))
-        payment = Payment(
-            self._launch.mode,
-            line.case.person,
-            line.purpose,
-            line.method,
-            "sending",
-            *cents,
-            tariff_of(self._launch).currency,
-        )
-        marks: dict[str, PaymentStatus] = {
-            "mark paid": "paid",
-            "mark unpaid": "failed",
-            "waive": "waived",
-        }
-        if line.action in marks:
-            earlier = line.case.payments[line.purpose] if line.is_in_doubt else payment
-            self._write(line, earlier, marks[line.action], "uncertain", "offered")
-            return
-        assert self._payer, "a plan for links holds nothing but marks"
-        if line.action == "compensate":
-            self._compensate(self._payer, line, payment)
-            return
-        submission = line.case.submission
-        assert submission
-        if line.action == "send":
-            self._send_bonus(self._payer, line, submission, payment)
-        elif line.action == "ask to return":
-            self._payer.ask_return(submission, "Didn't finish the study")
-        else:
-            # A repeat is harmless, so the ledger is written only once the service has confirmed.
-            if line.action == "approve":
-                self._payer.approve(submission)
-            else:
-                self._payer.reject(submission, line.why)
-            with self._store.exclusive() as connection:
-                note_decision(connection, self._launch, line.case, approved=line.action != "reject")
-
-    def _send_bonus(self, payer: Payer, line: Line, submission: Submission, due: Payment) -> None:
-        # It may have been paid on the service's site, or before a restore from a backup.
-        if payer.has_bonus(submission, due, count_alike(line.case.payments, due, *COSTING)):
-            self._write(line, due, "paid")
-            return
-        transfer = payer.prepare_bonus(submission, due)
-        payment = due._replace(fee_cents=transfer.fee_cents)
-        self._write(line, payment, "sending")
-        try:
-            transfer.send()
-        except ServiceError as error:
-            # A payer that repeats safely may have retried, so only a refusal is a sure no.
-            is_doubtful = isinstance(error, NoAnswer) or (
-                payer.repeats_safely and not isinstance(error, Refused)
-            )
-            self._write(line, payment, "uncertain" if is_doubtful else "failed", "sending")
-            raise
-        self._write(line, payment, "paid", "sending")
-
-    def _compensate(self, payer: Payer, line: Line, payment: Payment) -> None:
-        self._write(line, payment, "sending", "uncertain")
-        try:
-            reference = payer.compensate(line.case.worker_id, payment)
-        except ServiceError as error:
-            status: PaymentStatus = "failed" if isinstance(error, Refused) else "uncertain"
-            self._write(line, payment, status, "sending")
-            raise
-        self._write(line, payment._replace(reference=reference), "offered", "sending")
-
-    def _write(
-        self, line: Line, payment: Payment, status: PaymentStatus, *over: PaymentStatus
-    ) -> None:
-        payment = payment._replace(status=status)
-        with self._store.exclusive() as connection:
-            write_payment(connection, payment, *over)
-            if status == "sending" and is_over_budget(
-                self._launch, read_totals(connection, payment.mode)
-            ):
-                raise OverBudget("With the fee that the service asks, this is over the budget.")
-        line.case.payments[payment.purpose] = payment

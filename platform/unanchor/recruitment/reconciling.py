@@ -1,95 +1,128 @@
-"""Holding the service's records against ours, and bringing the ledger and the places up to date.
+"""Holding the service's records against ours, and bringing the books and the places up to date.
 
 Nothing here spends money that the researcher has not already agreed to.
 """
 
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from unanchor.recruitment.campaign import Campaign, tariff_of
-from unanchor.recruitment.money import ZERO, to_cents
-from unanchor.recruitment.providers.calls import NotFound, ServiceError, asking_after
-from unanchor.recruitment.providers.recruiter import Payer, ServiceRecords, Submission
+from unanchor.recruitment.account import REWARD, Account
+from unanchor.recruitment.campaign import Campaign, provider_of
+from unanchor.recruitment.providers.calls import NotFound, Refused, ServiceError, asking_after
+from unanchor.recruitment.providers.recruiter import Bonus, Payer, ServiceRecords, Submission
 from unanchor.recruitment.providers.registry import provider_named
-from unanchor.recruitment.spending import REWARD, is_idle, payments_by_person
+from unanchor.recruitment.receipts import bonus_receipts, review_receipt
+from unanchor.recruitment.spending import Books, read_books
 from unanchor.store.database import Connection
 from unanchor.store.exclusion import mark_excluded
 from unanchor.store.launches import Launch, change_launch
-from unanchor.store.ledger import IN_DOUBT, Payment, write_payment
+from unanchor.store.ledger import (
+    COSTING,
+    IN_DOUBT,
+    UNDER_WAY,
+    Payment,
+    Whereabouts,
+    last_done,
+    write_payment,
+    write_whereabouts,
+)
 from unanchor.store.places import settle_place
 from unanchor.store.schema import PaymentStatus
 from unanchor.store.workers import Worker, read_workers, vacate
 from unanchor.study.keep_out import hash_id
 
-LATE_APPROVAL = "late approval"
-"""The service paid the reward to someone whom we had already paid in another way."""
-
-
-@dataclass
-class Case:
-    """One person: what we saw, what the service saw, and what they have been paid."""
-
-    person: str
-    worker: Worker | None = None
-    submission: Submission | None = None
-    payments: dict[str, Payment] = field(default_factory=dict)
-    has_left: bool = False
-    """They hold no place on the service, so it will not pay them the reward."""
-
-    @property
-    def worker_id(self) -> str:
-        if self.submission:
-            return self.submission.worker_id
-        return (self.worker and self.worker.worker_id) or ""
-
-    @property
-    def pseudonym(self) -> str:
-        return self.worker.pseudonym if self.worker else ""
-
-    @property
-    def status(self) -> str | None:
-        return self.submission.status if self.submission else None
-
-    @property
-    def has_finished(self) -> bool:
-        return self.worker is not None and self.worker.stage == "finished"
-
-    @property
-    def came_by_link(self) -> bool:
-        return self.worker is not None and not provider_named(self.worker.recruiter).service
-
-    @property
-    def is_complete(self) -> bool:
-        """Counts towards the target. An id that no service vouches for does not."""
-        is_real = self.came_by_link or self.status in ("submitted", "approved", "left")
-        return self.worker is not None and self.worker.is_usable and is_real
+READERS = 4
+"""How many people's bonuses are read at once, since each takes a call."""
 
 
 @dataclass(frozen=True)
 class Standing:
-    launch: Launch
+    books: Books
     records: ServiceRecords
-    cases: list[Case]
     notes: list[str]
+    clock_ahead: float
+    """Seconds by which a sandbox's clock has been wound on."""
+    blind_until: float
+    """Until then, bonuses that were sent before a restore may not show on the service."""
+
+    @property
+    def launch(self) -> Launch:
+        return self.books.launch
+
+    @property
+    def accounts(self) -> list[Account]:
+        return self.books.accounts
+
+    @property
+    def now(self) -> float:
+        return time.time() + self.clock_ahead
 
     @property
     def complete(self) -> int:
-        return sum(case.is_complete for case in self.cases)
+        return sum(account.is_complete for account in self.accounts)
 
     @property
     def unposted(self) -> int:
         """Places that were agreed to, which an interrupted command did not get to post."""
         return max(0, self.launch.places - self.records.posted)
 
+    @property
+    def returning(self) -> int:
+        """Places that come free when the people who were asked to return them do so."""
+        return sum(
+            each.status == "submitted" and each.submission.return_requested
+            for each in self.accounts
+            if each.submission
+        )
+
+    @property
+    def late_places(self) -> int:
+        """Free places that people who timed out can take, by submitting, even after a stop."""
+        late = (each.may_submit for each in self.records.submissions if each.status == "left")
+        return min(self.records.free, sum(late))
+
     def shortfall(self, target: int) -> int:
         """How many more places would have to be bought."""
-        coming = self.records.working + self.records.free + self.unposted
+        coming = self.records.working + self.records.free + self.unposted + self.returning
         return max(0, target - self.complete - coming)
 
+    def payable(self, launch: Launch) -> int:
+        """How many places have cost a reward or still may, were `launch` in force."""
+        records, accounts = self.records, self.accounts
+        taken = sum(
+            each.status in ("submitted", "processing", "approved") for each in records.submissions
+        )
+        empty = records.free + max(0, launch.places - records.posted)
+        if launch.state == "stopped":
+            empty = self.late_places
+        # Those whom we complete take a free place, and the books count their reward as a debt.
+        return taken + records.working + max(0, empty - sum(map(can_complete, accounts)))
 
-def reconcile(campaign: Campaign) -> Standing:
-    """Call it inside `Campaign.alone`."""
+
+def can_complete(account: Account) -> bool:
+    """Whether we can hand in this timed-out finisher's work, and so have it approved."""
+    return bool(
+        account.submission
+        and account.submission.can_complete
+        and (account.status, account.has_finished) == ("left", True)
+        and any(due.purpose == REWARD for due in account.dues)
+        and not (account.approval or account.approval_would_overpay)
+    )
+
+
+def is_unsettled(account: Account) -> bool:
+    return bool(account.dues or account.under_way)
+
+
+def is_in_doubt(account: Account) -> bool:
+    return any(payment.status in IN_DOUBT for payment in account.payments)
+
+
+def reconcile(campaign: Campaign, looks_at: Callable[[Account], bool] = is_unsettled) -> Standing:
+    """Call it inside `Campaign.alone`. `looks_at` says whose bonuses are worth a call."""
     store, launch = campaign.store, campaign.launch()
     recruiter, asked_at = campaign.recruiter(launch), time.time()
     try:
@@ -99,151 +132,180 @@ def reconcile(campaign: Campaign) -> Standing:
         restarted = "A sandbox forgets everything when it stops: run `unanchor launch` again."
         hint = restarted if launch.sandbox else "Are these the credentials that launched it?"
         raise NotFound(f"{error} {hint}") from None
+    ahead = max(0, records.now - time.time()) if launch.sandbox and records.now else 0
+    if not (payer := recruiter.payer):
+        with store.read() as connection:
+            return Standing(read_books(connection, launch), records, [], 0, 0)
+
     with store.read() as connection:
-        cases = _gather(connection, launch, records, id_key, asked_at)
-    for case in cases:
-        for payment in list(case.payments.values()):
-            if payment.status in IN_DOUBT and recruiter.payer:
-                status = _read_outcome(recruiter.payer, case, payment)
-                if status != payment.status:
-                    with store.write() as connection:
-                        _note(connection, case, payment._replace(status=status), *IN_DOUBT)
-
-    taken = sum(each.status in ("submitted", "approved") for each in records.submissions)
-    to_come = records.free + max(0, launch.places - records.posted)
-    payable = taken + records.working + (0 if launch.state == "stopped" else to_come)
+        found = _locate(read_workers(connection, launch.mode), launch, records, id_key, asked_at)
+        restored_at = last_done(connection, "restore")
     with store.exclusive() as connection:
-        for case in cases:
-            _note_review(connection, launch, case, records.claims)
-        _mend_places(connection, cases)
-        change_launch(connection, launch.mode, payable=payable)
-    standing = Standing(replace(launch, payable=payable), records, cases, [])
+        write_whereabouts(connection, launch.mode, found.whereabouts)
+        for account in read_books(connection, launch, found.submissions).accounts:
+            _enter_reviews(connection, launch, account, records, asked_at + ahead)
+        _mend_places(connection, read_books(connection, launch).accounts)
+
+    def read(notes: list[str]) -> Standing:
+        with store.read() as connection:
+            books = read_books(connection, launch, found.submissions)
+        blind_until = restored_at + payer.seconds_to_show if restored_at else 0
+        return Standing(books, records, notes, ahead, blind_until)
+
+    standing = read(_enter_bonuses(campaign, read([]), payer, looks_at))
     try:
-        return _keep_listing_in_step(campaign, standing)
+        standing = _keep_listing_in_step(campaign, standing)
     except ServiceError as error:
-        return replace(standing, notes=[f"The listing could not be brought into step. {error}"])
+        standing.notes.append(f"The listing could not be brought into step. {error}")
+    return _note_places(campaign, standing)
 
 
-def _gather(
-    connection: Connection, launch: Launch, records: ServiceRecords, id_key: str, asked_at: float
-) -> list[Case]:
+class _Found(NamedTuple):
+    whereabouts: dict[str, Whereabouts]
+    submissions: dict[str, Submission]
+
+
+def _locate(
+    workers: list[Worker], launch: Launch, records: ServiceRecords, id_key: str, asked_at: float
+) -> _Found:
     # People are matched by the worker whom the service names, since MTurk reuses assignment ids.
-    workers = read_workers(connection, launch.mode)
-    cases = {worker.worker_hash: Case(worker.worker_hash, worker) for worker in workers}
+    found, used = _Found({}, {}), {each.worker_hash: each.submission_id for each in workers}
     for submission in (*records.submissions, *records.claims.values()):
         person = hash_id(id_key, submission.worker_id)
-        case = cases.setdefault(person, Case(person))
         # Of two submissions by one worker, the one that they took part under is theirs.
-        if not case.submission or (case.worker and case.worker.submission_id == submission.id):
-            case.submission = submission
-    ledger = payments_by_person(connection, launch.mode)
+        if person not in found.submissions or used.get(person) == submission.id:
+            is_claim = submission in records.claims.values()
+            found.submissions[person] = submission
+            found.whereabouts[person] = "claimed" if is_claim else submission.status
     submitted = {submission.id for submission in records.submissions}
-    for case in cases.values():
-        case.payments = ledger[case.person]
-        if case.submission:
-            case.has_left = case.status == "left"
-        elif (worker := case.worker) and case.came_by_link:
-            case.has_left = not worker.is_working or is_idle(worker, launch.terms)
-        elif worker and worker.consented_at < asked_at:
-            # MTurk lists only submitted work, so leaving has to be inferred.
-            case.has_left = (
-                worker.batch_id in records.idle_batches
-                or worker.submission_id in submitted
-                or asked_at - worker.consented_at > launch.terms.allowed_minutes * 60
-                or not (worker.is_working or case.has_finished)
-            )
-    return list(cases.values())
+    for worker in workers:
+        # MTurk lists only submitted work, so leaving has to be inferred.
+        has_vanished = (
+            worker.batch_id in records.idle_batches
+            or worker.submission_id in submitted
+            or asked_at - worker.consented_at > launch.terms.allowed_minutes * 60
+            or not (worker.is_working or worker.stage == "finished")
+        )
+        is_theirs = provider_named(worker.recruiter).service and worker.consented_at < asked_at
+        if is_theirs and has_vanished:
+            found.whereabouts.setdefault(worker.worker_hash, "vanished")
+    return found
 
 
-def _read_outcome(payer: Payer, case: Case, payment: Payment) -> PaymentStatus:
-    """What became of a payment whose reply was lost, or whose command was killed."""
-    if payment.method != "bonus" or not case.submission:
-        return "uncertain"
-    try:
-        if payer.has_bonus(case.submission, payment, count_alike(case.payments, payment, "paid")):
-            return "paid"
-    except ServiceError:
-        return "uncertain"
-    return "failed" if payer.repeats_safely else "uncertain"
-
-
-def count_alike(payments: Mapping[str, Payment], payment: Payment, *statuses: PaymentStatus) -> int:
-    """This person's other bonuses of the same amount, which a service may not tell apart."""
-    return sum(
-        (other.method, other.cents) == ("bonus", payment.cents) and other.status in statuses
-        for purpose, other in payments.items()
-        if purpose != payment.purpose
-    )
-
-
-def _note(connection: Connection, case: Case, payment: Payment, *over: PaymentStatus) -> None:
-    write_payment(connection, payment, *over)
-    case.payments[payment.purpose] = payment
-
-
-def note_decision(connection: Connection, launch: Launch, case: Case, *, approved: bool) -> None:
+def enter_review(connection: Connection, account: Account, receipt: Payment) -> None:
     """Put an approval or a rejection that the service has confirmed into the ledger."""
-    earlier, tariff = case.payments.get(REWARD), tariff_of(launch)
-    is_second = earlier and earlier.method != "approval" and earlier.status != "failed"
-    purpose = LATE_APPROVAL if is_second else REWARD
-    status: PaymentStatus = "paid" if approved else "rejected"
-    if purpose in case.payments and case.payments[purpose].status in (status, "paid"):
+    if account.approval and account.approval.status in (receipt.status, "paid"):
         return
-    amount = (approved and launch.terms.reward) or ZERO
-    cents = to_cents(amount), to_cents(tariff.fee(amount))
-    payment = Payment(
-        launch.mode, case.person, purpose, "approval", status, *cents, tariff.currency
-    )
-    _note(connection, case, payment, "rejected")
-    if case.worker and not approved:
-        mark_excluded(connection, case.worker.id, "rejected on the service")
-        vacate(connection, [case.worker.id], finished_too=True)
-        case.worker = case.worker._replace(excluded_at=time.time(), holds_place=False)
+    write_payment(connection, receipt, "rejected")
+    if account.worker and receipt.status == "rejected":
+        mark_excluded(connection, account.worker.id, "rejected on the service")
+        vacate(connection, [account.worker.id], finished_too=True)
 
 
-def _note_review(
-    connection: Connection, launch: Launch, case: Case, claims: Mapping[str, Submission]
+def _enter_reviews(
+    connection: Connection, launch: Launch, account: Account, records: ServiceRecords, at: float
 ) -> None:
     """Reviews made on the service's site, by its timer, or by a command that was then killed."""
-    claimed = [payment for payment in case.payments.values() if payment.reference in claims]
-    for payment in claimed:
-        if payment.status == "offered":
-            _note(connection, case, payment._replace(status="paid"), "offered")
-    is_claim = any(claims[payment.reference or ""] == case.submission for payment in claimed)
-    if case.status in ("approved", "rejected") and not is_claim:
-        note_decision(connection, launch, case, approved=case.status == "approved")
+    for payment in account.under_way:
+        if payment.reference in records.claims:
+            write_payment(connection, payment._replace(status="paid"), *UNDER_WAY)
+        elif payment.status == "sending":
+            write_payment(connection, payment._replace(status="uncertain"), "sending")
+    if account.status in ("approved", "rejected"):
+        status: PaymentStatus = "paid" if account.status == "approved" else "rejected"
+        enter_review(connection, account, review_receipt(launch, account, status, at))
 
 
-def _mend_places(connection: Connection, cases: list[Case]) -> None:
-    known = [(case, case.worker) for case in cases if case.worker and not case.came_by_link]
+def enter_receipts(campaign: Campaign, receipts: Iterable[Payment]) -> None:
+    with campaign.store.exclusive() as connection:
+        for receipt in receipts:
+            write_payment(connection, receipt, *COSTING)
+
+
+def _enter_bonuses(
+    campaign: Campaign, standing: Standing, payer: Payer, looks_at: Callable[[Account], bool]
+) -> list[str]:
+    """After a restore, everyone's are read until those that were on their way have shown."""
+    launch, begun = standing.launch, time.time()
+    is_audit = (launch.audited_at or 0) < standing.blind_until
+    accounts = [
+        each for each in standing.accounts if each.submission and (is_audit or looks_at(each))
+    ]
+    failures: list[ServiceError] = []
+
+    def read(account: Account) -> list[Bonus] | None:
+        assert account.submission
+        if any(not isinstance(failure, Refused) for failure in failures):
+            return None  # the service has stopped answering
+        try:
+            return payer.read_bonuses(account.submission)
+        except ServiceError as error:
+            failures.append(error)
+            return None
+
+    receipts = []
+    with ThreadPoolExecutor(READERS) as pool:
+        for account, shown in zip(accounts, pool.map(read, accounts), strict=True):
+            if shown is not None:
+                receipts += bonus_receipts(
+                    launch, account, shown, payer, standing.now, may_have_forgotten=is_audit
+                )
+    enter_receipts(campaign, receipts)
+    if failures:
+        return [f"Some people's bonuses could not be read. {failures[0]}"]
+    if is_audit:
+        with campaign.store.exclusive() as connection:
+            change_launch(connection, launch.mode, audited_at=begun)
+    return []
+
+
+def _mend_places(connection: Connection, accounts: list[Account]) -> None:
+    known = [(each, each.worker) for each in accounts if each.worker and not each.came_by_link]
     gone = [
         worker.id
-        for case, worker in known
-        if worker.holds_place and case.has_left and not case.is_complete
+        for account, worker in known
+        if worker.holds_place and account.has_left and not account.has_usable_work
     ]
     vacate(connection, gone, finished_too=True)
     # A submission that the service reports overrides whatever looked like a return.
-    for case, worker in known:
-        if case.is_complete and not worker.holds_place:
+    for account, worker in known:
+        if account.has_usable_work and not worker.holds_place:
             settle_place(connection, worker.id)
-        elif case.has_left and worker.steps and worker.place is None and not case.submission:
+        elif account.status == "vanished" and worker.steps and worker.place is None:
             mark_excluded(connection, worker.id, "an id that MTurk never counted or listed")
 
 
 def _keep_listing_in_step(campaign: Campaign, standing: Standing) -> Standing:
     launch, records = standing.launch, standing.records
-    if launch.state != "open" or not records.free:
+    if not records.free:
         return standing
-    recruiter = campaign.recruiter(launch)
-    if standing.complete >= launch.target:
-        recruiter.set_state("paused")
-        with campaign.store.exclusive() as connection:
-            change_launch(connection, launch.mode, state="paused")
-            campaign.record(connection, launch, "pause", "the target is met")
+    if launch.state == "open" and standing.complete >= launch.target:
+        launch = replace(launch, state="paused")
         note = "The target is met while places were still on offer, so recruitment is now paused."
-        return replace(standing, launch=replace(launch, state="paused"), notes=[note])
-    if records.is_stalled:
-        recruiter.set_state("open")
+    elif launch.state == "open" and records.is_stalled:
         note = "Places came free after the study had filled, so it is on offer again."
-        return replace(standing, records=replace(records, is_offered=True), notes=[note])
-    return standing
+    elif launch.state != "open" and records.is_offered:
+        note = f"{provider_of(launch).title} was offering places, so it is {launch.state} again."
+    else:
+        return standing
+    campaign.recruiter(launch).set_state(launch.state)
+    if launch.state != standing.launch.state:
+        with campaign.store.exclusive() as connection:
+            change_launch(connection, launch.mode, state=launch.state)
+            campaign.record(connection, launch, "pause", "the target is met")
+    return replace(
+        standing,
+        books=replace(standing.books, launch=launch),
+        records=replace(records, is_offered=launch.state == "open"),
+        notes=[*standing.notes, note],
+    )
+
+
+def _note_places(campaign: Campaign, standing: Standing) -> Standing:
+    launch, records = standing.launch, standing.records
+    is_withheld = standing.unposted or (records.free and not records.is_offered)
+    payable, is_offered = standing.payable(launch), launch.state != "open" or not is_withheld
+    with campaign.store.exclusive() as connection:
+        change_launch(connection, launch.mode, payable=payable, is_offered=is_offered)
+    launch = replace(launch, payable=payable, is_offered=is_offered)
+    return replace(standing, books=replace(standing.books, launch=launch))

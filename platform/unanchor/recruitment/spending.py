@@ -1,25 +1,29 @@
-"""What has been spent, what is promised, and who may still be owed. No service is asked."""
+"""Everyone's accounts, and what they commit the study to. No service is asked.
+
+Plans, status, the dashboard, erasure and the budget all read these books.
+"""
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from decimal import ROUND_UP, Decimal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
 from typing import NamedTuple
 
-from unanchor.recruitment.campaign import read_launch, tariff_of
-from unanchor.recruitment.money import CENT, ZERO, from_cents
+from unanchor.recruitment.account import OTHER, WORK, Account
+from unanchor.recruitment.campaign import read_launch, service_of, tariff_of
+from unanchor.recruitment.earnings import offer_to
+from unanchor.recruitment.money import ZERO, from_cents
+from unanchor.recruitment.providers.recruiter import Submission
+from unanchor.recruitment.providers.registry import provider_named
 from unanchor.store.database import Connection
 from unanchor.store.launches import Launch
-from unanchor.store.ledger import COSTING, SETTLED, Payment, Total, read_payments, read_totals
+from unanchor.store.ledger import COSTING, Payment, read_payments, read_whereabouts, total_besides
 from unanchor.store.schema import Mode
-from unanchor.store.workers import Worker, read_workers
+from unanchor.store.terms import read_past_terms
+from unanchor.store.workers import Worker, count_workers, read_workers
 from unanchor.study.settings.recruitment import RecruitmentSettings
-
-# A person has at most one payment for each purpose.
-REWARD, PART, BONUS = "reward", "part payment", "bonus"
-
-USUAL_MINUTES = 10
-"""Stands in for `minutes` on links, where it need not be set."""
 
 
 class Spend(NamedTuple):
@@ -27,83 +31,160 @@ class Spend(NamedTuple):
     paid: Decimal
     """With fees and tax, as all of these are."""
     committed: Decimal
-    """Paid, in doubt, or due if every posted place is filled. It is held to the budget."""
+    """Paid, under way, owed, or due if every paid place is filled. It is held to the budget."""
     budget: Decimal | None
+    under_way: Decimal
+    owed: Decimal
+
+    @property
+    def sums(self) -> dict[str, Decimal]:
+        """As the dashboard and `status` name them."""
+        unsettled = {"On its way": self.under_way, "Owed": self.owed}
+        shown = {name: amount for name, amount in unsettled.items() if amount}
+        return {"Paid so far": self.paid, **shown, "Committed": self.committed}
 
 
-def committed(launch: Launch, totals: Sequence[Total]) -> Decimal:
-    tariff, terms = tariff_of(launch), launch.terms
-    costing = [total for total in totals if total.status in COSTING]
-    besides_places = sum(total.cents for total in costing if total.method != "approval")
-    with_bonus = sum(total.payments for total in costing if total.purpose == BONUS)
-    return (
-        launch.payable * tariff.gross(terms.reward or ZERO)
-        + max(0, launch.payable - with_bonus) * tariff.gross(terms.bonus)
-        + from_cents(besides_places)
-    )
+@dataclass(frozen=True)
+class Books:
+    launch: Launch
+    accounts: list[Account]
+
+    def cost(self, account: Account, amount: Decimal) -> Decimal:
+        return amount if account.came_by_link else tariff_of(self.launch).gross(amount)
+
+    @cached_property
+    def debts(self) -> dict[str, Decimal]:
+        """By purpose, what it costs to pay the dues that no paid place covers."""
+        debts: dict[str, Decimal] = defaultdict(Decimal)
+        for account in self.accounts:
+            for due in account.dues:
+                if not account.is_paid_by_review(due):
+                    debts[due.purpose] += self.cost(account, due.amount)
+        return debts
+
+    @cached_property
+    def reserved(self) -> Decimal:
+        """What has been spent, or may be without another word from the researcher."""
+        launch, tariff = self.launch, tariff_of(self.launch)
+        spent = [row for each in self.accounts for row in each.payments if row.status in COSTING]
+        seated = [each for each in self.accounts if each.fills_paid_place and each.worker]
+        unapproved = launch.payable - sum(row.method == "approval" for row in spent)
+        return (
+            _gross(spent)
+            + max(0, unapproved) * tariff.gross(launch.terms.reward or ZERO)
+            + max(0, launch.payable - len(seated)) * tariff.gross(launch.terms.bonus)
+            + sum(tariff.gross(each.offer.bonus) for each in seated if each.is_working)
+            + sum(
+                _still_to_earn(each)
+                for each in self.accounts
+                if each.came_by_link and not each.has_left
+            )
+        )
+
+    @property
+    def committed(self) -> Decimal:
+        return self.reserved + sum(self.debts.values())
+
+    @property
+    def most_for_those_admitted(self) -> Decimal:
+        """A link has no time limit, so whoever left it may yet come back and finish."""
+        left = (each for each in self.accounts if each.came_by_link and each.has_left)
+        return self.committed + sum(map(_still_to_earn, left))
+
+    @property
+    def can_afford_another(self) -> bool:
+        terms = self.launch.terms
+        cost = (terms.reward or ZERO) + terms.bonus
+        return (
+            terms.budget is None or not cost or self.most_for_those_admitted + cost <= terms.budget
+        )
+
+    @property
+    def spend(self) -> Spend:
+        accounts = self.accounts
+        return Spend(
+            tariff_of(self.launch).currency,
+            _gross(row for each in accounts for row in each.payments if row.status == "paid"),
+            self.committed,
+            self.launch.terms.budget,
+            _gross(row for each in accounts for row in each.under_way),
+            sum((self.cost(each, due.amount) for each in accounts for due in each.dues), ZERO),
+        )
 
 
-def is_over_budget(launch: Launch, totals: Sequence[Total]) -> bool:
-    return launch.terms.budget is not None and committed(launch, totals) > launch.terms.budget
+def _gross(payments: Iterable[Payment]) -> Decimal:
+    return from_cents(sum(each.cents + each.fee_cents for each in payments))
 
 
-def spend(connection: Connection, mode: Mode = "live") -> Spend:
-    """As of the last time that a command read the service's records."""
-    launch, totals = read_launch(connection, mode), read_totals(connection, mode)
-    paid = from_cents(sum(total.cents for total in totals if total.status == "paid"))
-    return Spend(tariff_of(launch).currency, paid, committed(launch, totals), launch.terms.budget)
-
-
-def part_payment(worker: Worker, terms: RecruitmentSettings) -> Decimal:
-    """What someone who consented and did not finish has earned.
-
-    A server that is down records nothing, so a fault of ours looks like giving up: both are paid.
-    """
-    if worker.stage == "declined" or not (worker.worker_id and terms.reward):
+def _still_to_earn(account: Account) -> Decimal:
+    if not account.is_working:
         return ZERO
-    share = Decimal(worker.answered) / max(worker.steps, 1)
-    if worker.is_working:
-        share *= terms.pay_unfinished
-    else:
-        minutes = 1.0
-        if worker.stage == "screened_out":
-            minutes = max(minutes, (worker.last_seen - worker.consented_at) / 60)
-        by_time = Decimal(f"{minutes:.1f}") / Decimal(str(terms.minutes or USUAL_MINUTES))
-        share = max(share, min(by_time, Decimal("0.5")))
-    # Rounded first, so that a third of 1.50 is not lifted to 0.51 by a last repeating digit.
-    return round(terms.reward * share, 6).quantize(CENT, ROUND_UP)
+    so_far = account.owed + account.received(*WORK, OTHER)
+    return max(ZERO, account.offer.reward + account.offer.bonus - so_far)
 
 
 def is_idle(worker: Worker, terms: RecruitmentSettings) -> bool:
     return time.time() - worker.last_seen > terms.allowed_minutes * 60
 
 
-def payments_by_person(connection: Connection, mode: Mode) -> dict[str, dict[str, Payment]]:
-    found: dict[str, dict[str, Payment]] = defaultdict(dict)
-    for payment in read_payments(connection, mode):
-        found[payment.person][payment.purpose] = payment
-    return found
+def read_books(
+    connection: Connection, launch: Launch, submissions: Mapping[str, Submission] | None = None
+) -> Books:
+    """As of the last time that a command read the service's records."""
+    workers = {worker.worker_hash: worker for worker in read_workers(connection, launch.mode)}
+    whereabouts, past = read_whereabouts(connection, launch.mode), read_past_terms(connection)
+    ledger: dict[str, list[Payment]] = defaultdict(list)
+    for payment in read_payments(connection, launch.mode):
+        ledger[payment.person].append(payment)
+    accounts = []
+    for person in workers | whereabouts | ledger:
+        worker, status = workers.get(person), whereabouts.get(person)
+        by_link = worker is not None and not provider_named(worker.recruiter).service
+        if worker and by_link and (not worker.is_working or is_idle(worker, launch.terms)):
+            status = status or "left"
+        offer, submission = offer_to(worker, launch, past), (submissions or {}).get(person)
+        payments = tuple(ledger.get(person, ()))
+        accounts.append(Account(person, offer, worker, by_link, status, payments, submission))
+    return Books(launch, accounts)
+
+
+def spend(connection: Connection, mode: Mode = "live") -> Spend:
+    return read_books(connection, read_launch(connection, mode)).spend
+
+
+def link_can_afford_another(connection: Connection) -> bool:
+    """Nothing else bounds a link's cost, since each person who leaves is owed a part payment."""
+    launch = read_launch(connection, "live")
+    if service_of(launch) or launch.terms.budget is None:
+        return True
+    # Most arrivals need no accounts: the budget would cover everyone at the highest terms.
+    terms = [launch.terms, *(each.terms for each in read_past_terms(connection))]
+    most = max(each.reward or ZERO for each in terms) + max(each.bonus for each in terms)
+    further = from_cents(total_besides(connection, "live", WORK))
+    if further + (count_workers(connection, "live") + 1) * most <= launch.terms.budget:
+        return True
+    return read_books(connection, launch).can_afford_another
 
 
 def may_be_owed(connection: Connection, mode: Mode = "live") -> set[int]:
     """The `participants.id` of everyone who has earned, or may yet earn, money not yet settled."""
     if mode == "trial":
         return set()
-    terms, ledger = read_launch(connection, mode).terms, payments_by_person(connection, mode)
+    launch = read_launch(connection, mode)
     return {
         worker.id
-        for worker in read_workers(connection, mode)
-        if worker.worker_id and _may_be_owed(worker, ledger[worker.worker_hash], terms)
+        for account in read_books(connection, launch).accounts
+        if (worker := account.worker)
+        and worker.worker_id
+        and (account.under_way or account.owed or _may_yet_earn(account, launch.terms))
     }
 
 
-def _may_be_owed(worker: Worker, paid: Mapping[str, Payment], terms: RecruitmentSettings) -> bool:
-    if any(payment.status not in SETTLED for payment in paid.values()):
-        return True
-    if REWARD in paid and paid[REWARD].status == "rejected":
+def _may_yet_earn(account: Account, terms: RecruitmentSettings) -> bool:
+    """They are at work, as far as we know, or went quiet with a part payment to come."""
+    assert account.worker
+    if not account.is_working or account.has_left or account.status in ("approved", "rejected"):
         return False
-    if worker.stage == "finished":
-        return bool((terms.reward and REWARD not in paid) or (terms.bonus and BONUS not in paid))
-    if worker.is_working and not is_idle(worker, terms) and not paid:
-        return bool(terms.reward or terms.bonus)
-    return not paid.keys() & {REWARD, PART} and part_payment(worker, terms) > 0
+    if is_idle(account.worker, terms):
+        return sum(account.earned.values()) > account.received()
+    return bool(account.offer.reward or account.offer.bonus)

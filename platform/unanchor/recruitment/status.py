@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from unanchor.recruitment.account import REWARD, WORK, Account
 from unanchor.recruitment.campaign import Campaign, describe, provider_of, service_of
 from unanchor.recruitment.money import from_cents, show
 from unanchor.recruitment.providers.registry import provider_named
-from unanchor.recruitment.reconciling import LATE_APPROVAL, Case, Standing, reconcile
-from unanchor.recruitment.spending import REWARD, Spend, spend
-from unanchor.store.ledger import SETTLED
-from unanchor.store.schema import Mode, State
+from unanchor.recruitment.reconciling import Standing, reconcile
+from unanchor.recruitment.spending import Spend
+from unanchor.store.schema import Mode, PaymentStatus, State
 
 
 class Person(NamedTuple):
@@ -20,12 +20,33 @@ class Person(NamedTuple):
     detail: str
 
 
+class Advice(NamedTuple):
+    text: str
+    remedy: Literal["extend", "resume", "pause", "stop", "pay"] | None = None
+    """A command in the terminal, and a button on the dashboard."""
+
+    def __str__(self) -> str:
+        return f"{self.text} Run `unanchor {self.remedy}`." if self.remedy else self.text
+
+
+LISTS = {
+    "unpaid": "Finished but unpaid",
+    "owed": "Owed a part payment or a bonus",
+    "unfinished": "Submitted without finishing",
+    "uncertain": "Payments in doubt",
+    "pending": "Payments on their way",
+    "overpaid": "Paid too much, or about to be",
+}
+
+
 @dataclass(frozen=True)
 class Status:
     recruiter: str
     mode: Mode
     title: str
     state: State
+    is_offered: bool
+    """False if it is open, yet the service does not offer the places."""
     target: int
     complete: int
     working: int
@@ -34,47 +55,42 @@ class Status:
     shortfall: int
     """Places that `extend` would have to buy to reach the target."""
     spend: Spend
-    unpaid: list[Person]
-    unfinished: list[Person]
-    uncertain: list[Person]
-    notes: list[str]
+    people: dict[str, list[Person]]
+    """By the keys of `LISTS`."""
+    advice: list[Advice]
 
     @property
     def rows(self) -> list[tuple[str, str]]:
-        currency = self.spend.currency
         rows = [
             ("Recruiting through", self.title),
-            ("State", self.state),
+            ("State", self.state if self.is_offered else "not on offer"),
             ("Finished", f"{self.complete:,} of {self.target:,}"),
             ("Working now", f"{self.working:,}"),
         ]
         if provider_named(self.recruiter).service:
             rows.append(("Paid places", f"{self.posted:,} posted, {self.free:,} free"))
-        if self.spend.budget is not None:
-            budget = f"{self.spend.committed:,.2f} of {show(self.spend.budget, currency)}"
-            rows += [("Paid so far", show(self.spend.paid, currency)), ("Committed", budget)]
+        spend = self.spend
+        if spend.budget is not None or spend.committed:
+            sums = {name: show(amount, spend.currency) for name, amount in spend.sums.items()}
+            if spend.budget is not None:
+                budget = show(spend.budget, spend.currency)
+                sums["Committed"] = f"{spend.committed:,.2f} of {budget}"
+            rows += sums.items()
         return rows
 
     @property
     def lists(self) -> dict[str, list[Person]]:
-        named = {
-            "Finished but unpaid": self.unpaid,
-            "Submitted without finishing": self.unfinished,
-            "Payments in doubt": self.uncertain,
-        }
-        return {heading: people for heading, people in named.items() if people}
+        return {LISTS[name]: people for name, people in self.people.items() if people}
 
     def to_dict(self) -> dict[str, Any]:
         """Amounts are strings, so that they stay exact."""
-        lists = {
-            name: [person._asdict() for person in getattr(self, name)]
-            for name in ("unpaid", "unfinished", "uncertain")
-        }
+        facts = {key: value for key, value in vars(self).items() if key not in ("people", "advice")}
+        lists = {name: [each._asdict() for each in people] for name, people in self.people.items()}
         sums = {
             name: f"{value:.2f}" if isinstance(value, Decimal) else value
             for name, value in self.spend._asdict().items()
         }
-        return vars(self) | lists | {"spend": sums}
+        return facts | lists | {"spend": sums, "notes": list(map(str, self.advice))}
 
 
 def status(campaign: Campaign) -> Status:
@@ -82,92 +98,123 @@ def status(campaign: Campaign) -> Status:
     with campaign.alone():
         campaign.take_up_settings()
         standing = reconcile(campaign)
-    launch, records, cases = standing.launch, standing.records, standing.cases
-    with campaign.store.read() as connection:
-        spent = spend(connection, launch.mode)
-    on_links = sum(
-        case.came_by_link and not case.has_left and not case.has_finished for case in cases
-    )
+    launch, records, spend = standing.launch, standing.records, standing.books.spend
+    people: dict[str, list[Person]] = {name: [] for name in LISTS}
+    for account in standing.accounts:
+        for name, detail in _entries(account, spend.currency):
+            people[name].append(Person(account.worker_id, account.pseudonym, detail))
+    notes = map(Advice, standing.notes + campaign.ignored_edits(launch))
     return Status(
         launch.recruiter,
         launch.mode,
         describe(launch),
         launch.state,
+        launch.is_offered,
         launch.target,
         standing.complete,
-        records.working + on_links,
+        records.working + sum(a.came_by_link and not a.has_left for a in standing.accounts),
         records.posted,
         records.free,
         standing.shortfall(launch.target) if service_of(launch) else 0,
-        spent,
-        unpaid=[
-            _person(case, _whereabouts(case))
-            for case in cases
-            if launch.terms.reward
-            and case.has_finished
-            and not (REWARD in case.payments and case.payments[REWARD].status in SETTLED)
-        ],
-        unfinished=[
-            _person(case, f"{progress(case)}; {_whereabouts(case)}")
-            for case in cases
-            if not case.has_finished
-            and (case.status == "submitted" or _was_approved(case) or case.status == "rejected")
-        ],
-        uncertain=[
-            _person(case, f"{payment.purpose} of {show(from_cents(payment.cents), spent.currency)}")
-            for case in cases
-            for payment in case.payments.values()
-            if payment.status == "uncertain"
-        ],
-        notes=standing.notes + _advice(standing) + campaign.ignored_edits(launch),
+        spend,
+        people,
+        [*notes, *_about_places(standing), *_about_money(standing, spend)],
     )
 
 
-def _person(case: Case, detail: str) -> Person:
-    return Person(case.worker_id, case.pseudonym, detail)
+def _entries(account: Account, currency: str) -> list[tuple[str, str]]:
+    """The lists on which this person stands, each with its detail."""
+    entries, where = [], _whereabouts(account)
+    awaits_reward = any(due.purpose == REWARD for due in account.dues) or any(
+        payment.purpose in WORK for payment in account.under_way
+    )
+    if account.has_finished and awaits_reward:
+        entries.append(("unpaid", where))
+    elif account.owed:
+        entries.append(("owed", f"{show(account.owed, currency)}; {account.progress}"))
+    if not account.has_finished and account.status in ("submitted", "approved", "rejected"):
+        entries.append(("unfinished", f"{account.progress}; {where}"))
+    kinds: dict[PaymentStatus, str] = {"sent": "pending", "offered": "pending"}
+    for payment in account.under_way:
+        amount = show(from_cents(payment.cents), currency)
+        entries.append((kinds.get(payment.status, "uncertain"), f"{payment.purpose} of {amount}"))
+    if account.overpaid:
+        too_much = show(account.overpaid, currency)
+        entries.append(("overpaid", f"{too_much} too much: approved after being paid by bonus"))
+    elif _will_be_overpaid(account):
+        entries.append(("overpaid", f"submitted after being paid by other means; {where}"))
+    return entries
 
 
-def _was_approved(case: Case) -> bool:
-    return any(payment.method == "approval" for payment in case.payments.values())
+def _will_be_overpaid(account: Account) -> bool:
+    return account.status == "submitted" and account.approval_would_overpay
 
 
-def progress(case: Case) -> str:
-    if not (worker := case.worker):
-        return "never consented"
-    if worker.stage in ("declined", "screened_out", "finished"):
-        return worker.stage.replace("_", " ")
-    verb = "withdrew" if worker.stage == "withdrawn" else "stopped"
-    return f"{verb} after {worker.answered} of {worker.steps}"
-
-
-def _whereabouts(case: Case) -> str:
-    if case.came_by_link:
+def _whereabouts(account: Account) -> str:
+    if account.came_by_link:
         return "came by link"
-    if case.status == "submitted":
-        return "awaiting review"
-    if case.status in ("approved", "rejected"):
-        return case.status
-    if case.status == "left":
-        return "returned or timed out"
-    return "never submitted, so the id is unconfirmed" if case.has_left else "not submitted yet"
+    if account.status == "submitted" and account.submission and account.submission.return_requested:
+        return "asked to return it"
+    return {
+        "submitted": "awaiting review",
+        "processing": "being reviewed",
+        "approved": "approved",
+        "rejected": "rejected",
+        "left": "returned or timed out",
+        "vanished": "never submitted, so the id is unconfirmed",
+        "claimed": "never submitted",
+    }.get(account.status or "", "not submitted yet")
 
 
-def _advice(standing: Standing) -> list[str]:
-    launch, records, notes = standing.launch, standing.records, []
+def _about_places(standing: Standing) -> list[Advice]:
+    launch, records, advice = standing.launch, standing.records, []
     service = provider_of(launch).title
-    if not service_of(launch) or launch.state == "stopped":
-        pass
-    elif standing.unposted:
-        notes.append(f"{standing.unposted} places were never posted. Run `unanchor extend`.")
+    if not service_of(launch):
+        return []
+    if launch.state != "open" and records.free and records.is_offered:
+        remedy: Literal["pause", "stop"] = "pause" if launch.state == "paused" else "stop"
+        advice.append(Advice(f"{service} is still offering places.", remedy))
+    if launch.state == "stopped":
+        return advice
+    if standing.unposted:
+        advice.append(Advice(f"{standing.unposted} places were never posted.", "extend"))
     elif shortfall := standing.shortfall(launch.target):
-        notes.append(f"The target needs {shortfall} more paid places. `unanchor extend` buys them.")
-    elif launch.state == "open" and records.free and not records.is_offered:
-        notes.append(f"{service} is not offering the free places. Try `unanchor resume`.")
-    if launch.state != "open" and records.free and records.is_offered and not standing.notes:
-        command = "pause" if launch.state == "paused" else "stop"
-        notes.append(f"{service} is still offering places. Run `unanchor {command}` again.")
-    return notes + [
-        f"{case.worker_id} submitted after being paid by other means, and was approved as well."
-        for case in standing.cases
-        if LATE_APPROVAL in case.payments and case.payments[LATE_APPROVAL].status == "paid"
-    ]
+        advice.append(Advice(f"The target needs {shortfall} more paid places.", "extend"))
+    elif not launch.is_offered:
+        text = f"{service} is not offering the free places."
+        advice.append(Advice(text, "extend" if records.is_stopped else "resume"))
+    if standing.returning and standing.complete < launch.target:
+        text = f"{standing.returning} places come free once people return them, as they were asked."
+        advice.append(Advice(text))
+    return advice
+
+
+def _about_money(standing: Standing, spend: Spend) -> list[Advice]:
+    launch, accounts, advice = standing.launch, standing.accounts, []
+    service = provider_of(launch).title
+    if at_risk := sum(map(_will_be_overpaid, accounts)):
+        text = (
+            f"{at_risk} people submitted after being paid by other means. {service} will pay them "
+            "the whole reward as well, unless they return it or it is rejected."
+        )
+        advice.append(Advice(text, "pay"))
+    if asked := sum(bool(each.unexplained and each.dues) for each in accounts):
+        text = f"{asked} people who are owed money have had a payment that is not in our ledger."
+        advice.append(Advice(text, "pay"))
+    if launch.state == "stopped" and standing.late_places:
+        text = (
+            f"{standing.late_places} people who timed out could still submit, so their rewards "
+            "stay committed."
+        )
+        advice.append(Advice(text))
+    coming = sum(each.is_complete or not each.has_left for each in accounts)
+    is_short = launch.state == "open" and coming < launch.target
+    if spend.budget is not None and spend.committed > spend.budget:
+        advice.append(Advice("More is committed than the budget allows. Raise it in study.toml."))
+    elif is_short and not (service_of(launch) or standing.books.can_afford_another):
+        text = (
+            "The link turns newcomers away, since the budget could not pay another person as "
+            "well as everyone who has begun. Raise it in study.toml."
+        )
+        advice.append(Advice(text))
+    return advice

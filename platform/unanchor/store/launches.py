@@ -15,6 +15,7 @@ from sqlalchemy import (
 
 from unanchor.store import schema
 from unanchor.store.schema import Mode, State, batches, launches, metadata
+from unanchor.store.terms import keep_outgoing_terms
 from unanchor.study.settings.recruitment import RecruitmentSettings
 
 REHEARSAL_AT = ", a rehearsal at "
@@ -39,6 +40,14 @@ class Launch:
     """How many the researcher has agreed to post."""
     payable: int
     """How many places have cost a reward, or still may."""
+    is_offered: bool = True
+    """False while it is open, yet the service was last seen not to offer the places."""
+    audited_at: float | None = None
+    """When everyone's bonuses were last read from the service."""
+
+    @property
+    def shown_state(self) -> str:
+        return self.state if self.is_offered else "not on offer"
 
 
 class Batch(NamedTuple):
@@ -80,6 +89,7 @@ def change_launch(connection: Connection, mode: Mode, **values: Any) -> None:
 
 
 def change_terms(connection: Connection, terms: RecruitmentSettings, target: int) -> None:
+    keep_outgoing_terms(connection, terms)
     values = {"recruitment": terms.model_dump(mode="json"), "target": target}
     connection.execute(update(schema.study), values)
 

@@ -1,33 +1,33 @@
-"""The ledger: one row for each person and purpose, in whole cents.
+"""The ledger: one row for each payment, in whole cents.
 
 A person is the keyed hash of their id, so erasure leaves the accounts whole and no id behind.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from sqlalchemy import (
-    Connection,
-    func,
-    insert,
-    select,
-    update,
-)
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from unanchor.errors import UnanchorError
 from unanchor.store.database import Database
-from unanchor.store.schema import Mode, PaymentStatus, audit, payments
+from unanchor.store.schema import Mode, PaymentStatus, audit, payments, submissions
 
 LISTING = "list payments"
 """The audit trail's action for a table of sums that the researcher pays by hand."""
 
-Method = Literal["approval", "bonus", "compensation", "by hand"]
+Method = Literal["approval", "bonus", "compensation", "by hand", "unexplained", "gift"]
+"""unexplained: the service shows it, and we did not make it. gift: it settles no debt."""
 
-COSTING: tuple[PaymentStatus, ...] = ("sending", "uncertain", "offered", "paid")
+Whereabouts = Literal[
+    "working", "submitted", "processing", "approved", "rejected", "left", "vanished", "claimed"
+]
+"""A submission's status. Someone with none has vanished, or has claimed a compensation HIT."""
+
 IN_DOUBT: tuple[PaymentStatus, ...] = ("sending", "uncertain")
-SETTLED: tuple[PaymentStatus, ...] = ("paid", "rejected", "waived")
+UNDER_WAY: tuple[PaymentStatus, ...] = (*IN_DOUBT, "sent", "offered")
+COSTING: tuple[PaymentStatus, ...] = (*UNDER_WAY, "paid")
 _COMMAND_LOCK = 0x756E616E706179
 
 
@@ -42,15 +42,9 @@ class Payment(NamedTuple):
     currency: str
     reference: str | None = None
     at: float = 0.0
-
-
-class Total(NamedTuple):
-    purpose: str
-    method: Method
-    status: PaymentStatus
-    payments: int
-    cents: int
-    """With fees."""
+    number: int = 1
+    earned_cents: int = 0
+    """What the purpose came to in all. Earlier payments may have covered some of it."""
 
 
 def read_payments(connection: Connection, mode: Mode, person: str | None = None) -> list[Payment]:
@@ -60,26 +54,34 @@ def read_payments(connection: Connection, mode: Mode, person: str | None = None)
     return [Payment(*row) for row in connection.execute(query)]
 
 
-def read_totals(connection: Connection, mode: Mode) -> list[Total]:
-    kind = payments.c.purpose, payments.c.method, payments.c.status
-    gross = func.sum(payments.c.cents + payments.c.fee_cents)
-    query = select(*kind, func.count(), gross).where(payments.c.mode == mode).group_by(*kind)
-    return [
-        Total(purpose, method, status, number, int(cents))
-        for purpose, method, status, number, cents in connection.execute(query)
-    ]
+def total_besides(connection: Connection, mode: Mode, purposes: Collection[str]) -> int:
+    """The cents of all payments for any other purpose."""
+    others = payments.c.mode == mode, payments.c.purpose.not_in(purposes)
+    return int(connection.scalar(select(func.sum(payments.c.cents)).where(*others)) or 0)
 
 
 def write_payment(connection: Connection, payment: Payment, *over: PaymentStatus) -> None:
     """Add a row, or replace one whose status is "failed" or in `over`.
 
-    Any other row for this person and purpose makes the database refuse.
+    Any other row with this person, purpose and number makes the database refuse.
     """
-    values = payment._replace(at=time.time())._asdict()
-    same = (payments.c[name] == values[name] for name in ("mode", "person", "purpose"))
+    values = payment._asdict()
+    same = (column == values[column.name] for column in payments.primary_key)
     replace = update(payments).where(*same, payments.c.status.in_(("failed", *over)))
     if not connection.execute(replace, values).rowcount:
         connection.execute(insert(payments), values)
+
+
+def read_whereabouts(connection: Connection, mode: Mode) -> dict[str, Whereabouts]:
+    query = select(submissions.c.person, submissions.c.status).where(submissions.c.mode == mode)
+    return dict(connection.execute(query).all())
+
+
+def write_whereabouts(connection: Connection, mode: Mode, found: Mapping[str, Whereabouts]) -> None:
+    if found != read_whereabouts(connection, mode):
+        connection.execute(delete(submissions).where(submissions.c.mode == mode))
+        if rows := [{"mode": mode, "person": who, "status": found[who]} for who in found]:
+            connection.execute(insert(submissions), rows)
 
 
 @contextmanager

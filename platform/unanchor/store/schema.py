@@ -18,6 +18,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     column,
+    true,
 )
 
 Mode = Literal["live", "sandbox", "trial"]
@@ -32,8 +33,13 @@ Stage = Literal[
     "screened_out",
     "withdrawn",
 ]
-PaymentStatus = Literal["sending", "uncertain", "offered", "paid", "failed", "rejected", "waived"]
-"""sending is written before the call. offered: a compensation HIT waits to be claimed."""
+PaymentStatus = Literal[
+    "sending", "uncertain", "sent", "offered", "paid", "failed", "rejected", "waived"
+]
+"""sending is written before the call. sent: the service took the order, but does not show it yet.
+
+offered: a compensation HIT waits to be claimed.
+"""
 WORKING: tuple[Stage, ...] = ("instructions", "quiz", "task", "questionnaire")
 StepKind = Literal["judge", "gold", "practice", "read", "decide", "feedback", "break"]
 """judge, gold and practice: see an item and answer. read: see an item and go on. decide: answer
@@ -203,6 +209,8 @@ launches = Table(
     required("target", Integer),
     required("places", Integer),
     required("payable", Integer),
+    required("is_offered", Boolean, server_default=true()),
+    Column("audited_at", Double),
 )
 
 batches = Table(
@@ -227,6 +235,24 @@ payments = Table(
     required("currency", Text),
     Column("reference", Text),  # a compensation HIT
     required("at", Double),
+    Column("number", Integer, primary_key=True, server_default="1"),  # within the purpose
+    required("earned_cents", BigInteger, server_default="0"),
     CheckConstraint("cents >= 0 AND fee_cents >= 0", name="no_refunds"),
     CheckConstraint(column("status").in_(get_args(PaymentStatus)), name="known_status"),
+)
+
+# What the service last said of each person, so that accounts can be read without asking it.
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("mode", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    required("status", Text),
+)
+
+past_terms = Table(
+    "past_terms",
+    metadata,
+    Column("until", Double, primary_key=True),
+    required("terms", JSON),
 )

@@ -13,6 +13,7 @@ from unanchor.store import location, schema, sqlite_files
 from unanchor.store.database import Database
 from unanchor.store.homes import Home
 from unanchor.store.identity import Identity, new_keys
+from unanchor.store.terms import keep_outgoing_terms
 from unanchor.store.transfer import sqlite_url
 from unanchor.study.folder import StudyFolder, settings_path
 from unanchor.study.keep_out import KEEP_OUT_LIST, KeepOut, hash_id, read_keep_out
@@ -153,6 +154,7 @@ class Store(Database):
                 values["target"] = max(study.target, folder.settings.participants)
             _keep_snapshot(connection, snapshot)
             if study:
+                keep_outgoing_terms(connection, folder.settings.recruitment)
                 connection.execute(update(schema.study), values)
             else:
                 start = {"id": 1, "state": "open", "created_at": time.time()}

@@ -54,6 +54,10 @@ def read_workers(connection: Connection, mode: Mode) -> list[Worker]:
     return [Worker._make(row) for row in rows]
 
 
+def count_workers(connection: Connection, mode: Mode) -> int:
+    return connection.execute(select(func.count()).where(participants.c.mode == mode)).scalar_one()
+
+
 def has_workers(connection: Connection, mode: Mode) -> bool:
     return bool(connection.scalar(select(exists().where(participants.c.mode == mode))))
 

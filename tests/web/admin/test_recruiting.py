@@ -37,7 +37,8 @@ def test_launching_and_paying_show_the_commands_plan_and_act_once(study_on, serv
     assert study.paid == {}
     latecomer = study.complete()[0]
     assert "4 done, 0 uncertain, 0 failed" in text_of(researcher.confirm(payment))
-    assert "0 done" in text_of(researcher.confirm(payment))
+    again = text_of(researcher.confirm(payment))
+    assert "4 done" in again and "4 of the lines had already been carried out" in again
     assert study.paid == {first.id: [25, 150], second.id: [25, 150]}
     assert latecomer.id in text_of(researcher.post("status?data=sandbox"))
     assert f"Spent {study.status()['spend']['paid']} USD" in researcher.read(data="sandbox")
@@ -68,7 +69,7 @@ def test_a_paid_place_is_bought_again_only_after_a_refill_and_keeps_its_list(stu
     researcher.post("exclude?data=sandbox", id=first.pseudonym, reason="careless")
     assert extend() == 2
     question = researcher.post("refill?data=sandbox", id=first.pseudonym)
-    assert "costs another 1.50 USD plus fees" in text_of(question)
+    assert "costs another 1.50 USD, plus any fees" in text_of(question)
     researcher.confirm(question)
     assert (study.posted, extend()) == (2, 3)
     assert researcher.person(study.complete()[0].id).place == first.place

@@ -100,9 +100,6 @@ class Payer(Protocol):
 
     def read_bonuses(self, submission: Submission) -> list[Bonus]: ...
 
-    def has_bonus(self, submission: Submission, payment: Payment, alike: int) -> bool:
-        """Whether the service shows this bonus, besides `alike` others of the same amount."""
-
     def prepare_bonus(self, submission: Submission, payment: Payment) -> Transfer: ...
 
     def compensate(self, worker_id: str, payment: Payment) -> str:
@@ -134,6 +131,12 @@ class Recruiter(Protocol):
 def derive(launch: Launch, *parts: object) -> str:
     """A token that is the same on every attempt, and that nobody else can work out."""
     return hash_id(launch.key, repr(parts))[:24]
+
+
+def payment_token(launch: Launch, payment: Payment) -> str:
+    """By which a service that takes notes with its payments tells them apart."""
+    further = [payment.number] if payment.number > 1 else []
+    return derive(launch, payment.person, payment.purpose, *further)
 
 
 def listing_text(store: Store, launch: Launch) -> tuple[str, str]:

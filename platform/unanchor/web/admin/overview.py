@@ -40,7 +40,7 @@ def overview() -> str:
         currency=terms.currency or DEFAULT_CURRENCY,
         hourly=hourly,
         spend=spend,
-        recruiting=launch and launch.state,
+        recruiting=launch and launch.shown_state,
         latest=latest,
         requests=requests,
         flagged=sum(bool(found.flags) for found in quality.values()),

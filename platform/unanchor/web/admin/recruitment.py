@@ -1,6 +1,7 @@
 """Recruitment, by the plans and functions that the commands use."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -40,7 +41,7 @@ def accounts_of(dashboard: Dashboard) -> tuple[Launch, Spend] | tuple[None, None
 
 
 @blueprint.get("/recruitment")
-def recruitment() -> str:
+def recruitment(problems: Sequence[str] = ()) -> str:
     dashboard = current_dashboard()
     launch, spent = accounts_of(dashboard)
     with dashboard.store.read() as connection:
@@ -58,7 +59,14 @@ def recruitment() -> str:
         rehearsal_url=here if is_loopback(here) else public_url or here,
         max_participants=MAX_PARTICIPANTS,
         done=given("done"),
+        problems=problems,
     )
+
+
+@blueprint.errorhandler(control.NotOffered)
+def not_offered(error: control.NotOffered) -> ResponseReturnValue:
+    """The page itself has the button that tries again."""
+    return recruitment(error.causes), 409
 
 
 @blueprint.post("/launch")

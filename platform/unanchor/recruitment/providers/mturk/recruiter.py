@@ -21,6 +21,7 @@ from unanchor.recruitment.providers.recruiter import (
     Transfer,
     derive,
     listing_text,
+    payment_token,
 )
 from unanchor.store.launches import Batch, Launch, add_batch, note_hit, read_batches
 from unanchor.store.ledger import Payment, read_payments
@@ -213,34 +214,29 @@ class MTurkRecruiter:
     def ask_return(self, submission: Submission, reason: str) -> None:
         raise Refused("On MTurk a submitted HIT cannot be returned. Approve or reject it.")
 
-    def _token(self, payment: Payment) -> str:
-        return derive(self._launch, payment.person, payment.purpose)
-
     def read_bonuses(self, submission: Submission) -> list[Bonus]:
         return [
             Bonus(to_cents(Decimal(row["BonusAmount"])), row.get("Reason", ""))
             for row in self._service.bonuses(submission.id)
         ]
 
-    def has_bonus(self, submission: Submission, payment: Payment, alike: int) -> bool:
-        return any(self._token(payment) in bonus.note for bonus in self.read_bonuses(submission))
-
     def prepare_bonus(self, submission: Submission, payment: Payment) -> Transfer:
-        token, amount = self._token(payment), str(from_cents(payment.cents))
+        token, amount = payment_token(self._launch, payment), str(from_cents(payment.cents))
         reason = f"Thank you for taking part in our study. Reference {token}."
 
         def send() -> None:
             try:
                 self._service.send_bonus(token, submission.worker_id, submission.id, amount, reason)
             except Refused:
-                if not self.has_bonus(submission, payment, 0):
+                if not any(token in bonus.note for bonus in self.read_bonuses(submission)):
                     raise
 
         return Transfer(payment.fee_cents, send)
 
     def compensate(self, worker_id: str, payment: Payment) -> str:
         """A HIT that only this worker can see, with nothing to do but claim it."""
-        token, (title, _) = self._token(payment), listing_text(self._store, self._launch)
+        token = payment_token(self._launch, payment)
+        title, _ = listing_text(self._store, self._launch)
         if posted := self._service.hit_ids().get(token):
             return posted
         about = f"A payment for your time on our study is waiting. Search HITs for {token}."

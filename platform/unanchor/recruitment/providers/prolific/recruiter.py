@@ -199,9 +199,6 @@ class ProlificRecruiter:
         shown = self._service.submission(submission.id).get("bonus_payments") or []
         return [Bonus(round(cents)) for cents in shown]
 
-    def has_bonus(self, submission: Submission, payment: Payment, alike: int) -> bool:
-        return self.read_bonuses(submission).count(Bonus(payment.cents)) > alike
-
     def prepare_bonus(self, submission: Submission, payment: Payment) -> Transfer:
         amount = from_cents(payment.cents)
         batch = self._service.set_up_bonus(self._launch.reference, submission.id, str(amount))
