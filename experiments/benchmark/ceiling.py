@@ -15,7 +15,8 @@ from sqlalchemy import Column, Integer, MetaData, Table, Text, bindparam, create
 from unanchor.experiments.harness.people import Person
 from unanchor.experiments.harness.servers import LOOPBACK
 from unanchor.experiments.harness.site import LIST_LENGTH, make_items
-from unanchor.web.server import serve_wsgi
+from unanchor.web.gateway import Gateway
+from unanchor.web.server import run_server
 
 _metadata = MetaData()
 _people = Table(
@@ -38,7 +39,7 @@ def _make_durable(connection: Any, _record: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")
 
 
-def create_app(url: str) -> Flask:
+def create_app(url: str) -> Gateway:
     app = Flask(__name__)
     items = [f"{item['summary']}\n{item['text']}" for item in make_items(LIST_LENGTH)]
     engine = create_engine(url, pool_size=16)
@@ -62,7 +63,7 @@ def create_app(url: str) -> Flask:
             connection.execute(_ADVANCE, {"who": name, "position": position})
         return items[position] if position < LIST_LENGTH else "Done"
 
-    return app
+    return Gateway(app)
 
 
 class CeilingPerson(Person):
@@ -79,7 +80,7 @@ class CeilingPerson(Person):
 
 def serve(url: str, port: str, workers: str) -> None:
     _metadata.create_all(create_engine(url))
-    serve_wsgi(partial(create_app, url), LOOPBACK, int(port), workers=int(workers))
+    run_server(partial(create_app, url), LOOPBACK, int(port), int(workers))
 
 
 if __name__ == "__main__":

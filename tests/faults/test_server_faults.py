@@ -1,13 +1,22 @@
 import os
 import signal
+import socket
+import time
+from contextlib import ExitStack
+from itertools import cycle, islice, product
+from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 from sqlalchemy import update
 
+from tests.visitor import Visitor
 from unanchor.experiments.faults import kill_repeatedly
 from unanchor.experiments.harness.crowd import Crowd
+from unanchor.experiments.harness.servers import LOOPBACK
 from unanchor.store.schema import participants, presentations
 from unanchor.store.study_store import Store
+from unanchor.web.server import allow_open_files
 
 
 def test_kill_9_under_load_loses_and_doubles_nothing(study):
@@ -67,3 +76,42 @@ def test_the_checks_notice_a_changed_answer_an_extra_one_and_imbalance(make_load
     changed, extra, unbalanced = study.problems(acknowledged)
     assert (changed, extra) == ("1 answers lost or changed", "1 answers stored but never given")
     assert "too many in a condition" in unbalanced
+
+
+def test_a_worker_stops_whichever_of_its_threads_gets_the_signal(make_loaded):
+    """Ctrl+C sends it two signals at once, so the kernel may pick any thread for them."""
+    with make_loaded().serve() as server:
+        assert Visitor(server.client, "ann").begin().answer().page.step == "2"
+        [worker] = [
+            Path(f"/proc/{pid}")
+            for pid in server.children()
+            if "spawn_main" in Path(f"/proc/{pid}/cmdline").read_text()
+        ]
+        # Linux prefers the thread whose id a signal is sent to.
+        os.kill(max(int(thread.name) for thread in worker.glob("task/*")), signal.SIGTERM)
+        deadline = time.monotonic() + 30
+        while worker.exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+
+def test_a_thousand_stalled_uploads_hold_up_nobody(make_loaded, cleanup):
+    allow_open_files()
+    server = cleanup.enter_context(make_loaded().serve())
+    visitor = Visitor(server.client, "ann").begin()
+    form = urlencode(visitor.page.hidden | {"answer": "yes"})
+    framings = (
+        f"Content-Length: {len(form) + 1}\r\n\r\n{form}",
+        f"Transfer-Encoding: chunked\r\n\r\n{len(form):x}\r\n{form}\r\n",
+    )
+    with ExitStack() as stalled:
+        cases = cycle(product(("/task", "/join", "/admin/login"), framings))
+        for path, framing in islice(cases, 1000):
+            connection = stalled.enter_context(socket.create_connection((LOOPBACK, server.port)))
+            connection.sendall(f"POST {path} HTTP/1.1\r\nHost: {LOOPBACK}\r\n{framing}".encode())
+        assert Visitor(server.client, "bob").finish().page.code
+        assert server.client.get("/admin/login").status_code == 200
+    # A form that was cut off is no answer, though all its fields had come.
+    assert Visitor(server.client, "cy").finish().page.code
+    assert visitor.open().page.step == "1"
+    assert "Traceback" not in server.output

@@ -1,39 +1,105 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import select, text
 
 from tests.visitor import Visitor
-from unanchor.flow.answers import Answers
+from unanchor.flow import stages
+from unanchor.flow.answers import Given, commit_advances, plan_advance, save_answer
 from unanchor.flow.progress import load_progress
 from unanchor.responses.answer import Answer
+from unanchor.store import database
+from unanchor.store.answers import lock_open_steps
+from unanchor.store.database import URL_VARIABLE, DatabaseUnavailable
+from unanchor.store.schema import presentations
 from unanchor.store.steps import Signals
-from unanchor.tasks.sequence.task import SequenceTask
+from unanchor.store.study_store import open_store
 
 
-def test_in_one_group_a_repeat_and_a_failing_ordering_harm_nobody_else(
-    site, make_study, backend, monkeypatch
-):
+def at_first_item(client, names):
+    tokens = [Visitor(client, name).begin().page.hidden["token"] for name in names]
+    return [load_progress(client.store, token) for token in tokens]
+
+
+def given(progress, decision=1):
+    return Given(progress, Answer(decision), Signals(response_ms=7))
+
+
+def advance(store, progress, decision=1):
+    return plan_advance(store, store.snapshot(), given(progress, decision))
+
+
+def decisions(store):
+    step = presentations.c
+    answered = select(step.participant_id, step.decision).where(step.answered_at.is_not(None))
+    with store.read() as connection:
+        return sorted(map(tuple, connection.execute(answered)))
+
+
+def test_in_one_group_repeats_and_a_withdrawal_harm_nobody_else(site, make_study, backend):
+    client = site(make_study(conditions=["random"]))
+    store = client.store
+    twice, late, gone, plain = at_first_item(client, "abcd")
+    assert save_answer(store, store.snapshot(), given(late, 0))
+    stages.withdraw(store, gone.who)
+    group = [advance(store, twice, 0), *(advance(store, who) for who in (twice, late, gone, plain))]
+
+    assert commit_advances(store, group, wait=False) == [True, False, False, False, True]
+    assert decisions(store) == [(twice.who.id, 0), (late.who.id, 0), (plain.who.id, 1)]
+    # What a server remembers is what the database holds, to the last digit.
+    assert load_progress(store, plain.who.token) == group[-1].following
+
+
+@pytest.fixture
+def shared(site, make_study, postgres, monkeypatch):
+    monkeypatch.setenv(URL_VARIABLE, postgres.new_database())
+    return site(make_study())
+
+
+def wait_until_one_is_blocked(store):
+    deadline = time.monotonic() + 30
+    with store.connect() as connection:
+        while not connection.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted")):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+
+def test_no_answer_lands_after_a_withdrawal_that_has_begun(shared):
+    store = shared.store
+    leaving, other = at_first_item(shared, "ab")
+    with ThreadPoolExecutor(1) as pool:
+        with store.write() as connection:
+            stages.retract(connection, leaving.who.id)
+            group = [advance(store, leaving), advance(store, other)]
+            assert commit_advances(store, group, wait=False) == [False, True]
+            alone = pool.submit(save_answer, store, store.snapshot(), given(leaving))
+            wait_until_one_is_blocked(store)
+        assert alone.result() is None
+    assert decisions(store) == [(other.who.id, 1)]
+
+
+def test_a_withdrawal_waits_for_an_answer_that_is_being_stored(shared):
+    store = shared.store
+    [person] = at_first_item(shared, "a")
+    with ThreadPoolExecutor(1) as pool:
+        with store.write() as connection:
+            assert lock_open_steps(connection, {person.who.id: 1}, wait=True)
+            withdrawal = pool.submit(stages.withdraw, store, person.who)
+            wait_until_one_is_blocked(store)
+        withdrawal.result()
+    assert load_progress(store, person.who.token).who.stage == "withdrawn"
+
+
+def test_every_wait_for_a_lock_ends(backend, site, make_study, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_SECONDS", 0.1)
     client = site(make_study())
-    store, answers = client.store, Answers(client.store)
-    tokens = [Visitor(client, name).begin().page.hidden["token"] for name in "abcd"]
-    people = [load_progress(store, token) for token in tokens]
-    next_step = SequenceTask.next_step
-
-    def fail_for_the_last(task, condition, listed, done, seed):
-        if seed == people[-1].who.seed:
-            raise ZeroDivisionError
-        return next_step(task, condition, listed, done, seed)
-
-    monkeypatch.setattr(SequenceTask, "next_step", fail_for_the_last)
-    snapshot = store.snapshot()
-    # Holding the writer up lets the answers gather.
-    with ThreadPoolExecutor(7) as pool, store.write():
-        sent = [
-            pool.submit(answers.save, snapshot, person, Answer(1), Signals())
-            for person in (*people[:3], *people)
-        ]
-
-    assert sum(reply.result() is not None for reply in sent[:-1]) == 3
-    with pytest.raises(ZeroDivisionError):
-        sent[-1].result()
-    assert [load_progress(store, token).position for token in tokens] == [2, 2, 2, 1]
+    answering, arriving = Visitor(client, "ann").begin(), Visitor(client, "bob")
+    item = answering.page
+    with open_store(client.folder) as other, other.exclusive() as connection:
+        connection.execute(text("UPDATE participants SET stage = stage"))
+        assert answering.post(answer="yes").page.status == 503
+        assert arriving.post(consent="yes").page.status == 503
+        with pytest.raises(DatabaseUnavailable, match="locked"), other.exclusive():
+            pass
+    assert answering.post(item, answer="yes").page.step == "2"

@@ -12,7 +12,7 @@ from unanchor.store.access import dashboard_key
 from unanchor.store.database import DatabaseUnavailable
 from unanchor.store.study_store import Store, open_store
 from unanchor.web.app import create_app
-from unanchor.web.participant import MAX_REQUEST_BYTES
+from unanchor.web.gateway import MAX_REQUEST_BYTES
 
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 

@@ -29,6 +29,7 @@ COMMANDS = {
         "resume": "Let new arrivals in again.",
         "extend": "Add places.",
         "stop": "End recruitment; people already working can finish.",
+        "mend": "Put a corrected ordering into a frozen study, on record.",
         "pay": "Approve work and pay bonuses.",
         "sandbox": "Serve a local stand-in for Prolific and MTurk.",
         "backup": "Copy a study consistently, even while it runs.",

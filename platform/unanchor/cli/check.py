@@ -1,20 +1,35 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from unanchor.cli.console import out, study_argument
+
+if TYPE_CHECKING:
+    from unanchor.study.folder import StudyFolder
+    from unanchor.study.snapshot import Snapshot
+
+
+def _frozen_and_tried(folder: "StudyFolder") -> "Snapshot | None":
+    from unanchor.errors import UnanchorError
+    from unanchor.oversight.orderings import own_ordering_problems
+    from unanchor.store.study_store import frozen_snapshot
+
+    if (snapshot := frozen_snapshot(folder)) and (problems := own_ordering_problems(snapshot)):
+        advice = "That is the frozen copy. Correct the file, then run `unanchor mend`."
+        raise UnanchorError(*problems, advice)
+    return snapshot
 
 
 @click.command("check")
 @study_argument
 def command(folder: Path) -> None:
     """Report every problem in a study folder, or describe the study if there is none."""
-    from unanchor.store.study_store import frozen_snapshot
     from unanchor.study.description import describe_answer, describe_condition, describe_set_aside
     from unanchor.study.preregistration import Terms, read_preregistrations
     from unanchor.tasks.build import check_folder
 
-    study, snapshot = check_folder(folder, frozen_snapshot)
+    study, snapshot = check_folder(folder, _frozen_and_tried)
     settings = study.settings
     shortest, longest = settings.items_per_participant
     each = f"{shortest} to {longest}" if shortest < longest else str(longest)

@@ -29,7 +29,7 @@ def command(
     port: int, fail_rate: float, kinds: tuple[str, ...], seed: int, funds: int, currency: str
 ) -> None:
     """Serve a local stand-in for Prolific and MTurk. It forgets everything when it stops."""
-    from unanchor.web.server import base_url, claim_address, serve_wsgi, when_listening
+    from unanchor.web.server import base_url, claim_address, run_server, when_listening
 
     host, port = claim_address("127.0.0.1", port)
     url = base_url(host, port)
@@ -41,11 +41,12 @@ def command(
 
     when_listening(host, port, announce)
     faults = {"rate": fail_rate, "seed": seed} | ({"kinds": kinds} if kinds else {})
-    serve_wsgi(partial(_create_app, faults, funds, currency), host, port, threads=4)
+    run_server(partial(_create_app, faults, funds, currency), host, port)
 
 
 def _create_app(faults: dict[str, Any], funds: int, currency: str) -> Any:
     from unanchor.recruitment.sandbox.app import create_sandbox
     from unanchor.recruitment.sandbox.faults import FaultPlan
+    from unanchor.web.gateway import Gateway
 
-    return create_sandbox(FaultPlan(**faults), funds, currency)
+    return Gateway(create_sandbox(FaultPlan(**faults), funds, currency))

@@ -45,7 +45,7 @@ def serve(
     from unanchor.store.study_store import open_store
     from unanchor.study.folder import open_folder
     from unanchor.tasks.publishing import publish
-    from unanchor.web.server import base_url, claim_address, serve_wsgi, when_listening
+    from unanchor.web.server import base_url, claim_address, run_server, when_listening
 
     host, port = claim_address(host, port)
     study_folder = None if as_frozen else open_folder(folder)
@@ -57,7 +57,7 @@ def serve(
         store.begin_serving()
         when_listening(host, port, partial(when_ready, base_url(host, port), store))
         workers = workers or (1 if store.is_sqlite else min(4, os.cpu_count() or 1))
-        serve_wsgi(partial(_create_app, folder.resolve()), host, port, workers=workers)
+        run_server(partial(_create_gateway, folder.resolve()), host, port, workers)
 
 
 def _print_links(url: str, store: "Store") -> None:
@@ -74,7 +74,7 @@ def _print_links(url: str, store: "Store") -> None:
     out.print(f"  Dashboard  {login_link(url, study)}")
 
 
-def _create_app(folder: Path) -> Any:
-    from unanchor.web.app import create_app  # only the workers need Flask
+def _create_gateway(folder: Path) -> Any:
+    from unanchor.web.app import create_gateway  # only the workers need Flask
 
-    return create_app(folder)
+    return create_gateway(folder)

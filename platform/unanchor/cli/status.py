@@ -16,11 +16,14 @@ def command(folder: Path, as_json: bool, rehearsal: bool | None) -> None:
 
     It frees the places of people who have left, and settles payments in doubt. It buys nothing.
     """
+    from unanchor.oversight.orderings import ordering_warnings
     from unanchor.recruitment.campaign import open_campaign
     from unanchor.recruitment.status import status
 
     with open_campaign(folder, rehearsal=rehearsal, tell=warn) as campaign:
         found = status(campaign)
+        with campaign.store.read() as connection:
+            found.notes.extend(ordering_warnings(connection, found.mode))
     if as_json:
         click.echo(json.dumps(found.to_dict(), indent=2))
         return

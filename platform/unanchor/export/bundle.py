@@ -15,6 +15,8 @@ from unanchor.export.typed_text import without_typed_text
 from unanchor.ordering.registry import BASELINE
 from unanchor.results.analysis import log_of_results
 from unanchor.results.log import Results, ResultTable
+from unanchor.store.database import Connection
+from unanchor.store.images import read_image
 from unanchor.study.preregistration import RECORD_FILE, read_preregistrations
 from unanchor.study.snapshot import Snapshot
 from unanchor.tables.column import Column
@@ -41,7 +43,7 @@ def make_bundle(root: Path, results: Results) -> Bundle:
     tables = results.tables()
     tables["decisions"] = with_lags(tables["decisions"].columns, log)
     tables["conditions"] = _conditions(snapshot, log.study)
-    files = dict(_materials(snapshot)) | dict(_preregistration(root))
+    files = dict(_materials(snapshot, results.connection)) | dict(_preregistration(root))
     readme = render(
         "README.md",
         title=snapshot.settings.title,
@@ -64,14 +66,16 @@ def _conditions(snapshot: Snapshot, study: StudyAccount) -> ResultTable:
     return ResultTable(_CONDITIONS, iter([frame]))
 
 
-def _materials(snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:
+def _materials(snapshot: Snapshot, connection: Connection) -> Iterator[tuple[str, bytes]]:
     """From the database, as participants met them. [recruitment] holds codes, and is not there."""
     design = snapshot.settings.model_dump(mode="json", exclude_none=True)
     yield "materials/settings.toml", tomlkit.dumps(design | {"wording": snapshot.wording}).encode()
     for name, text in snapshot.texts.items():
         yield f"materials/{_inside(name)}.md", text.encode()
-    for name, image in snapshot.images.items():
-        yield f"materials/images/{_inside(name)}", image
+    for name, key in snapshot.image_keys.items():
+        image = read_image(connection, key)
+        assert image
+        yield f"materials/images/{_inside(name)}", image.content
     for name, content in snapshot.models.items():
         # A study's own ordering is stored as "file.py:Class".
         yield f"weights/{_inside(name.rpartition(':')[0] or name)}", content

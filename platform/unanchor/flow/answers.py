@@ -1,105 +1,83 @@
-"""Storing answers: the path that nearly every request takes."""
+"""Storing an answer together with the step that follows it."""
 
-import threading
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from unanchor.flow.group_commit import GroupCommit
+from unanchor.flow.choosing import choose_step
 from unanchor.flow.progress import Progress, load_progress
-from unanchor.flow.stages import move_on
+from unanchor.flow.stages import move, stage_after
 from unanchor.responses.answer import Answer, value_of
-from unanchor.store import steps
-from unanchor.store.participants import Participant
-from unanchor.store.steps import Signals, Values
+from unanchor.store.answers import lock_open_steps, save_steps
+from unanchor.store.steps import Signals, Values, presentation
 from unanchor.store.study_store import Store
 from unanchor.study.snapshot import Snapshot
-from unanchor.tasks.interface import Done, Step
-from unanchor.tasks.registry import task_of
-
-_REMEMBERED = 5000
+from unanchor.tasks.interface import Done
 
 
-class _Job(NamedTuple):
-    snapshot: Snapshot
-    who: Participant
-    done: tuple[Done, ...]
-    answer: Values
+class Given(NamedTuple):
+    """A valid answer to the step that someone is at."""
+
+    progress: Progress
+    answer: Answer
+    signals: Signals
 
 
-class _Write(NamedTuple):
-    answer: Values
-    following: Values
+class Advance(NamedTuple):
+    """An answer and the next step, ready to be stored."""
+
+    rows: tuple[Values, Values]
+    following: Progress
 
 
-class Answers:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._commits = GroupCommit(self._choose_and_commit)
-        self._recent: dict[str, Progress] = {}
-        self._recent_lock = threading.Lock()
+def _row(progress: Progress) -> Values:
+    assert progress.step
+    return presentation(
+        progress.who.id, progress.position, progress.shown_at, progress.step._asdict()
+    )
 
-    def recall(self, token: str) -> Progress | None:
-        """Where this process last left someone, which saves reading it.
 
-        It may be out of date, yet is safe to answer from: stored steps never change, and `save`
-        writes nothing unless that very step is still open.
-        """
-        with self._recent_lock:
-            return self._recent.pop(token, None)
+def _answered_row(given: Given) -> Values:
+    now = max(time.time(), given.progress.shown_at)  # the clock may have been set back
+    answer = {"answered_at": now, **given.answer._asdict(), **given.signals._asdict()}
+    return {**_row(given.progress), **answer}
 
-    def save(
-        self, snapshot: Snapshot, progress: Progress, given: Answer, signals: Signals
-    ) -> Progress | None:
-        """Commit the answer together with what follows it. None if the step was already over."""
-        who, position, now = progress.who, progress.position, time.time()
-        assert progress.step
-        answer = steps.answer(who.id, position, now, given, signals)
-        if position == who.steps:
-            with self._store.exclusive() as connection:
-                if not steps.save_answers(connection, [answer]):
-                    return None
-                move_on(connection, snapshot, who)
-            return load_progress(self._store, who.token)
 
-        done = (*progress.done, Done(progress.step.item, value_of(given), progress.step.kind))
-        if not (step := self._commits.submit(_Job(snapshot, who, done, answer))):
+def plan_advance(store: Store, snapshot: Snapshot, given: Given) -> Advance:
+    """For any step but the last."""
+    who, done, step, _ = given.progress
+    assert step
+    answered = _answered_row(given)
+    done = (*done, Done(step.item, value_of(given.answer), step.kind))
+    step = choose_step(store, snapshot, who, done)
+    # The time that a slow ordering took is no part of the next item's reading time.
+    following = Progress(who, done, step, max(time.time(), answered["answered_at"]))
+    return Advance((answered, _row(following)), following)
+
+
+def commit_advances(store: Store, advances: Sequence[Advance], *, wait: bool) -> list[bool]:
+    """Whether each was stored. An answer to a step that is over is not, nor a person's second.
+
+    Without `wait`, neither is one that would have to wait for that person's other request.
+    """
+    first = {each.following.who.id: each for each in reversed(advances)}
+    positions = {who: len(each.following.done) for who, each in first.items()}
+    with store.write() as connection:
+        saved = {who: first[who] for who in lock_open_steps(connection, positions, wait=wait)}
+        if saved:
+            save_steps(connection, [row for each in saved.values() for row in each.rows])
+    return [saved.get(each.following.who.id) is each for each in advances]
+
+
+def save_answer(store: Store, snapshot: Snapshot, given: Given) -> Progress | None:
+    """Where the answer leads, once it is committed. None if its step was already over."""
+    progress, who = given.progress, given.progress.who
+    if not progress.is_last:
+        advance = plan_advance(store, snapshot, given)
+        return advance.following if commit_advances(store, [advance], wait=True)[0] else None
+    with store.exclusive() as connection:
+        if not lock_open_steps(connection, {who.id: progress.position}, wait=True):
             return None
-        progress = Progress(who, done, step, now)
-        with self._recent_lock:
-            self._recent[who.token] = progress
-            if len(self._recent) > _REMEMBERED:
-                del self._recent[next(iter(self._recent))]
-        return progress
-
-    def _choose_and_commit(self, jobs: list[_Job]) -> list[Step | Exception | None]:
-        """Choices are made here, in one thread: in many, numpy has them fight over the GIL."""
-        outcomes: list[Step | Exception | None] = []
-        writes = {}
-        for index, (snapshot, who, done, answer) in enumerate(jobs):
-            try:
-                step = task_of(snapshot).next_step(who.condition, who.listed, done, who.seed)
-            except Exception as error:  # a study's own ordering may fail for one person
-                outcomes.append(error)
-            else:
-                outcomes.append(step)
-                following = steps.presentation(
-                    who.id, len(done) + 1, answer["answered_at"], step._asdict()
-                )
-                writes[index] = _Write(answer, following)
-        saved = self._commit([*writes.values()]) if writes else []
-        for index, is_saved in zip(writes, saved, strict=True):
-            if not is_saved:
-                outcomes[index] = None
-        return outcomes
-
-    def _commit(self, writes: list[_Write]) -> list[bool]:
-        with self._store.write() as connection:
-            if steps.save_answers(connection, [write.answer for write in writes]) == len(writes):
-                steps.save_presentations(connection, [write.following for write in writes])
-                return [True] * len(writes)
-            connection.rollback()
-        if len(writes) == 1:
-            return [False]
-        # At least one answers a step that is over. Commit each half apart, to save the others.
-        half = len(writes) // 2
-        return self._commit(writes[:half]) + self._commit(writes[half:])
+        save_steps(connection, [_answered_row(given)])
+        move(connection, who, stage_after(snapshot.settings, who.stage))
+    return load_progress(store, who.token)

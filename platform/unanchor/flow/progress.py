@@ -21,6 +21,10 @@ class Progress(NamedTuple):
         return len(self.done) + 1
 
     @property
+    def is_last(self) -> bool:
+        return self.position == self.who.steps
+
+    @property
     def step_name(self) -> str:
         """What a form calls the step that it answers."""
         who = self.who

@@ -12,8 +12,11 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from unanchor.flow.choosing import choose_step
+from unanchor.flow.progress import Progress
 from unanchor.flow.replies import Reply
 from unanchor.store import steps
+from unanchor.store.answers import save_steps
 from unanchor.store.database import Connection
 from unanchor.store.participants import (
     Participant,
@@ -27,7 +30,7 @@ from unanchor.store.schema import WORKING, Stage
 from unanchor.store.study_store import Store, record_action
 from unanchor.study.settings import Design
 from unanchor.study.snapshot import Snapshot
-from unanchor.tasks.registry import task_of
+from unanchor.tasks.interface import Step
 
 
 def stage_after(design: Design, stage: Stage) -> Stage:
@@ -37,18 +40,25 @@ def stage_after(design: Design, stage: Stage) -> Stage:
     return next((each for each in later if not absent.get(each)), "finished")
 
 
+def _first_step(store: Store, snapshot: Snapshot, who: Participant, stage: Stage) -> Step | None:
+    return choose_step(store, snapshot, who, ()) if stage == "task" else None
+
+
 def move(
-    connection: Connection, snapshot: Snapshot, who: Participant, stage: Stage, **values: Any
+    connection: Connection, who: Participant, stage: Stage, first: Step | None = None, **values: Any
 ) -> bool:
-    """Enter a stage, with all that this entails. False if another request got there first."""
+    """Enter a stage, with all that this entails. False if another request got there first.
+
+    Entering the task needs its `first` step, chosen before the transaction began.
+    """
     now = time.time()
     if stage not in WORKING:
         values["ended_at"] = now
     if not change_stage(connection, who, stage, values):
         return False
     if stage == "task":
-        first = task_of(snapshot).next_step(who.condition, who.listed, (), who.seed)
-        steps.save_presentations(connection, [steps.presentation(who.id, 1, now, first._asdict())])
+        assert first
+        save_steps(connection, [steps.presentation(who.id, 1, now, first._asdict())])
     elif stage == "finished":
         settle_place(connection, who.id)
     elif stage not in WORKING:
@@ -56,13 +66,13 @@ def move(
     return True
 
 
-def move_on(connection: Connection, snapshot: Snapshot, who: Participant, **values: Any) -> bool:
-    return move(connection, snapshot, who, stage_after(snapshot.settings, who.stage), **values)
-
-
-def leave_instructions(store: Store, snapshot: Snapshot, who: Participant) -> None:
+def leave_instructions(store: Store, snapshot: Snapshot, who: Participant) -> Progress | None:
+    """Where they are now. None if another request got there first."""
+    stage = stage_after(snapshot.settings, who.stage)
+    first = _first_step(store, snapshot, who, stage)
     with store.write() as connection:
-        move_on(connection, snapshot, who)
+        has_moved = move(connection, who, stage, first)
+    return Progress(who._replace(stage=stage), (), first, time.time()) if has_moved else None
 
 
 def submit_replies(
@@ -77,27 +87,27 @@ def submit_replies(
         attempt = values["quiz_attempts"] = who.quiz_attempts + 1
         if not all(reply.passed for reply in replies):
             stage = "screened_out" if attempt >= snapshot.settings.quiz.attempts else "quiz"
+    first = _first_step(store, snapshot, who, stage)
     with store.exclusive() as connection:
-        if has_moved := move(connection, snapshot, who, stage, **values):
+        if has_moved := move(connection, who, stage, first, **values):
             rows = (reply._asdict() | {"browser": browser} for reply in replies)
             steps.save_replies(connection, who.id, who.stage, attempt, rows)
     return has_moved
 
 
-def retract(connection: Connection, snapshot: Snapshot, who_id: int) -> None:
+def retract(connection: Connection, who_id: int) -> None:
     """End someone's part and leave their answers out. Call it inside `Store.exclusive`."""
     # Their other tab may be moving them on at this moment, so try until they are out.
     while (who := find_by_id(connection, who_id)).stage in WORKING:
-        move(connection, snapshot, who, "withdrawn", withdrawn_at=time.time())
+        move(connection, who, "withdrawn", withdrawn_at=time.time())
     if who.stage != "declined":
         mark_retracted(connection, who.id, who.withdrawn_at or time.time())
         release_place(connection, who.id)
 
 
 def withdraw(store: Store, who: Participant) -> None:
-    snapshot = store.snapshot(who.fingerprint)
     with store.exclusive() as connection:
-        retract(connection, snapshot, who.id)
+        retract(connection, who.id)
 
 
 def ask_to_withdraw(store: Store, who: Participant) -> None:

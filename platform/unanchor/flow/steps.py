@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from unanchor.flow import stages
-from unanchor.flow.answers import Answers
+from unanchor.flow.answers import Given, save_answer
 from unanchor.flow.browser import Browser
 from unanchor.flow.enrolment import Refusal
 from unanchor.flow.progress import Progress, load_progress
@@ -14,6 +14,7 @@ from unanchor.flow.replies import questions_at, read_replies
 from unanchor.responses.answer import Answer
 from unanchor.responses.fields import read_fields
 from unanchor.responses.kind import Mistake
+from unanchor.store.participants import Participant
 from unanchor.store.schema import ANSWERING, READING
 from unanchor.store.steps import Signals
 from unanchor.store.study_store import Store
@@ -62,55 +63,64 @@ def _whole_number(text: str) -> int | None:
     return int(text) if len(text) <= _MAX_DIGITS and text.isascii() and text.isdigit() else None
 
 
-def _load(store: Store, token: str) -> Progress:
+def find_progress(store: Store, token: str) -> Progress:
     if not (token.isprintable() and (progress := load_progress(store, token))):
         raise Refusal("bad_request", 403)
     return progress
 
 
-def take_step(store: Store, answers: Answers, form: Mapping[str, str]) -> Screen:
+def browser_of(who: Participant, form: Mapping[str, str]) -> Browser:
+    return Browser.posting(who, form.get("owner", ""), _whole_number(form.get("browser", "")))
+
+
+def may_be_answer(form: Mapping[str, str]) -> bool:
+    """Whether it is posted from a step of the task, and is no withdrawal."""
+    return "withdraw" not in form and form.get("step", "").isdigit()
+
+
+def take_step(store: Store, form: Mapping[str, str]) -> Screen:
     token = form.get("token", "")
-    progress = answers.recall(token)
-    if not (progress and form.get("step") == progress.step_name):
-        progress = _load(store, token)
+    progress = find_progress(store, token)
     who = progress.who
-    snapshot = store.snapshot(who.fingerprint)
-    browser = Browser.posting(who, form.get("owner", ""), _whole_number(form.get("browser", "")))
+    snapshot, browser = store.snapshot(who.fingerprint), browser_of(who, form)
 
     if "withdraw" in form:
         (stages.withdraw if browser.is_owner else stages.ask_to_withdraw)(store, who)
-        return Screen(_load(store, token), browser, is_leaving=True)
+        return Screen(find_progress(store, token), browser, is_leaving=True)
     if form.get("step") != progress.step_name:
         return _answer_stale_form(store, progress, browser, form)
+    following = None
     if progress.step:
-        return _take_answer(store, answers, progress, browser, form)
-    if who.stage == "instructions":
-        stages.leave_instructions(store, snapshot, who)
+        if isinstance(given := read_answer(snapshot, progress, browser, form), Screen):
+            return given
+        following = save_answer(store, snapshot, given)
+    elif who.stage == "instructions":
+        following = stages.leave_instructions(store, snapshot, who)
     elif who.stage in ("quiz", "questionnaire"):
         replies, mistakes = read_replies(questions_at(snapshot.settings, who.stage), form)
         if mistakes:
             return Screen(progress, browser, snapshot.wording["mend"], form, mistakes)
-        if not stages.submit_replies(store, snapshot, who, replies, browser.mark):
-            return _answer_stale_form(store, _load(store, token), browser, form)
-    return Screen(_load(store, token), browser)
+        if stages.submit_replies(store, snapshot, who, replies, browser.mark):
+            following = find_progress(store, token)
+    if following:
+        return Screen(following, browser)
+    return _answer_stale_form(store, find_progress(store, token), browser, form)
 
 
-def _take_answer(
-    store: Store, answers: Answers, progress: Progress, browser: Browser, form: Mapping[str, str]
-) -> Screen:
+def read_answer(
+    snapshot: Snapshot, progress: Progress, browser: Browser, form: Mapping[str, str]
+) -> Given | Screen:
+    """The answer, or the same step again with what is wrong. The event loop calls it: no SQL."""
     assert progress.step
-    snapshot = store.snapshot(progress.who.fingerprint)
     fields = snapshot.answer_fields if progress.step.kind in ANSWERING else []
     values, mistakes = read_fields(fields, form)
     if mistakes:
         return Screen(progress, browser, snapshot.wording["mend"], form, mistakes)
     if (wait := wait_at(snapshot.settings, progress)).left(progress):
         return Screen(progress, browser, wait.explain(snapshot), form)
-    given = Answer.from_fields(snapshot.settings.response.answer_kind, values)
+    answer = Answer.from_fields(snapshot.settings.response.answer_kind, values)
     signals = Signals(*(_whole_number(form.get(name, "")) for name in Signals._fields))
-    if following := answers.save(snapshot, progress, given, signals._replace(browser=browser.mark)):
-        return Screen(following, browser)
-    return _answer_stale_form(store, _load(store, progress.who.token), browser, form)
+    return Given(progress, answer, signals._replace(browser=browser.mark))
 
 
 def _answer_stale_form(

@@ -32,15 +32,22 @@ def source_file(name: str, root: Path) -> Path:
     return path
 
 
+def file_of(name: str) -> str:
+    return name.rpartition(":")[0]
+
+
+def version_of(name: str, source: bytes) -> str:
+    return f"{name.rpartition(':')[2]}-{hashlib.sha256(source).hexdigest()[:12]}"
+
+
 class CustomOrdering:
-    """Runs the class from its source, and checks every choice before it is used."""
+    """Runs the class from its source, in this process, and checks every choice."""
 
     def __init__(self, name: str, source: bytes) -> None:
         self.name = name
         self._file, _, class_name = name.rpartition(":")
-        digest = hashlib.sha256(source).hexdigest()[:12]
-        self.version = f"{class_name}-{digest}"
-        module = ModuleType(f"unanchor_custom_{digest}")
+        self.version = version_of(name, source)
+        module = ModuleType(f"unanchor_custom_{self.version.replace('-', '_')}")
         sys.modules[module.__name__] = module  # Dataclasses look their module up by name.
         with self._explaining_errors():
             exec(compile(source, self._file, "exec"), vars(module))
@@ -82,7 +89,7 @@ class CustomOrdering:
     def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == self._file]
             place = f"{self._file}, line {lines[-1]}: " if lines else ""

@@ -17,6 +17,7 @@ from unanchor.ordering.custom import CustomOrdering, is_custom, source_file
 from unanchor.ordering.dqn import Dqn
 from unanchor.ordering.heuristic import Heuristic
 from unanchor.ordering.interface import History, Ordering, step_rng
+from unanchor.ordering.isolated import IsolatedOrdering
 from unanchor.ordering.learned import LearnedOrdering
 from unanchor.ordering.planner import Planner
 from unanchor.ordering.unresponsive import FixedOrder, RandomOrder
@@ -96,11 +97,21 @@ def ordering_type(name: str) -> OrderingType:
     return ORDERINGS[name]
 
 
-def condition_problems(name: str, root: Path) -> list[str]:
-    """Why `name` cannot serve as a condition of the study in `root`."""
+def condition_problems(name: str, root: Path, longest: int = 0) -> list[str]:
+    """Why `name` cannot order lists of up to `longest` items for the study in `root`."""
     try:
-        ordering = build_ordering(name, model_files([name], root).files)
-        broken = contract_problems(ordering) if is_custom(name) else []
+        ordering_type(name)
+        return custom_problems(name, model_files([name], root).files, longest)
+    except UnanchorError as error:
+        return list(error.problems)
+
+
+def custom_problems(name: str, files: Mapping[str, bytes], longest: int = 0) -> list[str]:
+    """How a study's own class breaks the contract. The other orderings are tested already."""
+    if not is_custom(name):
+        return []
+    try:
+        broken = contract_problems(live_ordering(name, files), longest)
     except UnanchorError as error:
         return list(error.problems)
     return [f'"{name}": {problem}' for problem in broken]
@@ -161,3 +172,8 @@ def build_ordering(name: str, files: Mapping[str, bytes]) -> Ordering:
         return LEARNED[name].from_bytes(files[f"{name}.safetensors"])
     rule = ordering_type(name).rule
     return rule() if rule else CustomOrdering(name, files[name])
+
+
+def live_ordering(name: str, files: Mapping[str, bytes]) -> Ordering:
+    """As `build_ordering`, with a study's own class kept out of this process."""
+    return IsolatedOrdering(name, files[name]) if is_custom(name) else build_ordering(name, files)

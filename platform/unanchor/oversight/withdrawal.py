@@ -7,14 +7,13 @@ from unanchor.store.study_store import Store, record_action
 
 
 def grant_request(store: Store, who: int, actor: str) -> None:
-    snapshot = store.snapshot()
     with store.exclusive() as connection:
         person = find_by_id(connection, who)
         if person.retracted:
             return
         if not person.withdrawal_requested_at:
             raise UnanchorError(f"{person.pseudonym} has no open request, and is not withdrawn.")
-        retract(connection, snapshot, who)
+        retract(connection, who)
         record_action(connection, actor, "grant withdrawal", person.pseudonym)
 
 

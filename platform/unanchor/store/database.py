@@ -30,7 +30,14 @@ __all__ = [
 URL_VARIABLE = "UNANCHOR_DATABASE_URL"
 CONNECTIONS = 16
 _STUDY_LOCK = 0x756E616E63686F72
-_BUSY_SECONDS = 15
+LOCK_SECONDS = 10
+"""The longest wait for one lock, after which the database counts as unavailable."""
+# Everyone who arrives or finishes waits for the holder of the study's lock, so the holder gives up
+# early on a row that is held, and loses the lock if its process is suspended.
+_BEGIN_EXCLUSIVE = (
+    f"BEGIN; SELECT pg_advisory_xact_lock({_STUDY_LOCK}); SET LOCAL lock_timeout = '2s'; "
+    "SET LOCAL idle_in_transaction_session_timeout = '60s'"
+)
 
 
 class DatabaseUnavailable(UnanchorError):
@@ -53,13 +60,16 @@ def parse_url(text: str) -> URL:
 def _prepare_sqlite(connection: Any, _record: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA foreign_keys = ON")
+    # Or the log would stay as large as the largest transaction, which may hold every image.
+    connection.execute("PRAGMA journal_size_limit = 16000000")
 
 
 def _prepare_postgres(connection: Any, _record: object) -> None:
     # A host that loses power mid-transaction would otherwise hold its locks for two hours.
     connection.execute(
         "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; "
-        "SET tcp_keepalives_count = 3; SET tcp_user_timeout = 25000"
+        "SET tcp_keepalives_count = 3; SET tcp_user_timeout = 25000; "
+        f"SET lock_timeout = '{LOCK_SECONDS}s'"
     )
 
 
@@ -74,12 +84,11 @@ class Database:
             max_overflow=4,  # beyond that threads wait, and PostgreSQL keeps room for others
             pool_use_lifo=True,
             hide_parameters=True,  # they hold tokens and worker ids
-            connect_args={"timeout": _BUSY_SECONDS} if self.is_sqlite else {"connect_timeout": 5},
+            connect_args={"timeout": LOCK_SECONDS} if self.is_sqlite else {"connect_timeout": 5},
         )
-        # SQLite waits for another writer by sleeping; threads queue far faster on a lock.
-        self._writer: AbstractContextManager[object] = nullcontext()
-        if self.is_sqlite:
-            self._writer = threading.Lock()
+        # Writers who must go one at a time queue here. In the database they would each hold a
+        # connection, and SQLite would have them sleep between tries.
+        self._turn = threading.Lock()
         event.listen(
             self.engine, "connect", _prepare_sqlite if self.is_sqlite else _prepare_postgres
         )
@@ -122,16 +131,25 @@ class Database:
 
     def write(self) -> AbstractContextManager[Connection]:
         """A transaction that is durable when the block ends. Do not nest them."""
-        return self._writing("BEGIN")
+        return self._writing("BEGIN", alone=self.is_sqlite)
 
     def exclusive(self) -> AbstractContextManager[Connection]:
         """A write that runs alone among exclusive ones, on every host. Keep it short."""
-        return self._writing(f"BEGIN; SELECT pg_advisory_xact_lock({_STUDY_LOCK})")
+        return self._writing(_BEGIN_EXCLUSIVE, alone=True)
 
     @contextmanager
-    def _writing(self, postgres_begin: str) -> Iterator[Connection]:
+    def _taking_turn(self) -> Iterator[None]:
+        if not self._turn.acquire(timeout=LOCK_SECONDS):
+            raise DatabaseUnavailable(f"{self.name}: database is locked")
+        try:
+            yield
+        finally:
+            self._turn.release()
+
+    @contextmanager
+    def _writing(self, postgres_begin: str, *, alone: bool) -> Iterator[Connection]:
         self.require_writable()
-        with self._writer, self.connect() as connection:
+        with self._taking_turn() if alone else nullcontext(), self.connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else postgres_begin)
             yield connection
             connection.commit()

@@ -18,6 +18,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     column,
+    text,
     true,
 )
 
@@ -69,6 +70,25 @@ snapshots = Table(
     Column("fingerprint", Text, primary_key=True),
     required("content", LargeBinary),
     required("created_at", Double),
+)
+
+images = Table(
+    "images",
+    metadata,
+    Column("key", Text, primary_key=True),  # as in Snapshot.image_keys
+    required("media_type", Text),
+    required("content", LargeBinary),
+)
+
+# Corrected classes for the frozen snapshot, which keeps the originals.
+replacements = Table(
+    "replacements",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("ordering", Text),
+    required("source", LargeBinary),
+    required("reason", Text),
+    required("at", Double),
 )
 
 study = Table(
@@ -143,6 +163,10 @@ places = Table(
     Index(None, "held_since", "number"),
 )
 
+FALLBACK = "fallback"
+"""The version of a step that was drawn at random, because its ordering failed."""
+_HAS_FAULT = text("fault IS NOT NULL")
+
 presentations = Table(
     "presentations",
     metadata,
@@ -167,6 +191,8 @@ presentations = Table(
     Column("driven", Integer),
     Column("restarted", Integer),
     Column("browser", Integer),  # 0 for the one that consented; any other has a random number
+    Column("fault", Text),  # why the ordering failed, where the version is FALLBACK
+    Index(None, "fault", sqlite_where=_HAS_FAULT, postgresql_where=_HAS_FAULT),
     sqlite_with_rowid=False,
 )
 

@@ -4,10 +4,9 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, exists, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, insert, select
 
-from unanchor.responses.answer import Answer
-from unanchor.store.schema import ANSWERING, participants, presentations, responses
+from unanchor.store.schema import ANSWERING, presentations, responses
 
 Values = Mapping[str, Any]
 """One row, by column."""
@@ -33,17 +32,6 @@ _SHOWN = (
     .where(_STEP.participant_id == bindparam("who"))
     .order_by(_STEP.position)
 )
-_PRESENT = insert(presentations)
-_ANSWER = update(presentations).where(
-    _STEP.participant_id == bindparam("who"),
-    _STEP.position == bindparam("at"),
-    _STEP.answered_at.is_(None),
-    exists().where(
-        participants.c.id == _STEP.participant_id,
-        participants.c.stage == "task",
-        participants.c.worker_id.is_not(None),
-    ),
-)
 
 
 def read_shown(connection: Connection, who: int) -> Sequence[Row[*tuple[Any, ...]]]:
@@ -53,21 +41,6 @@ def read_shown(connection: Connection, who: int) -> Sequence[Row[*tuple[Any, ...
 
 def presentation(who: int, position: int, now: float, step: Values) -> Values:
     return {"participant_id": who, "position": position, "shown_at": now, **step}
-
-
-def save_presentations(connection: Connection, rows: Sequence[Values]) -> None:
-    connection.execute(_PRESENT, rows)
-
-
-def answer(who: int, position: int, now: float, given: Answer, signals: Signals) -> Values:
-    return {"who": who, "at": position, "answered_at": now, **given._asdict(), **signals._asdict()}
-
-
-def save_answers(connection: Connection, rows: Sequence[Values]) -> int:
-    """Returns how many were stored. An answer to a step that is no longer open is not."""
-    # Locking rows in one order keeps two servers from deadlocking.
-    ordered = sorted(rows, key=lambda row: (row["who"], row["at"]))
-    return connection.execute(_ANSWER, ordered).rowcount
 
 
 def save_replies(

@@ -13,6 +13,8 @@ from unanchor.store import location, schema, sqlite_files
 from unanchor.store.database import Database
 from unanchor.store.homes import Home
 from unanchor.store.identity import Identity, new_keys
+from unanchor.store.images import add_images, drop_images, stored_keys
+from unanchor.store.orderings import read_replacements
 from unanchor.store.terms import keep_outgoing_terms
 from unanchor.store.transfer import sqlite_url
 from unanchor.study.folder import StudyFolder, settings_path
@@ -110,8 +112,18 @@ class Store(Database):
                 content = connection.execute(
                     select(table.c.content).where(table.c.fingerprint == fingerprint)
                 ).scalar_one()
-            self._snapshots[fingerprint] = Snapshot.from_bytes(fingerprint, content)
+                replaced = read_replacements(connection)
+            snapshot = Snapshot.from_bytes(fingerprint, content)
+            self._snapshots[fingerprint] = snapshot.with_replacements(replaced)
         return self._snapshots[fingerprint]
+
+    def mended_snapshot(self, fingerprint: str) -> Snapshot:
+        """As `snapshot`, with any ordering that has been replaced since it was read."""
+        snapshot = self.snapshot(fingerprint)
+        with self.connect() as connection:
+            if further := read_replacements(connection, len(snapshot.replacements)):
+                snapshot = self._snapshots[fingerprint] = snapshot.with_replacements(further)
+        return snapshot
 
     def keeps_out(self, worker_id: str) -> bool:
         """Whether this person took part in a study that this one was started from."""
@@ -128,12 +140,15 @@ class Store(Database):
             return None
         snapshot = self.snapshot(study.fingerprint)
         if edits := folder.edits_since(snapshot.sources):
+            mend = ""
+            if any(edit.endswith(".py") for edit in edits):
+                mend = " A corrected ordering goes in, on record, with `unanchor mend`."
             raise UnanchorError(
                 f"{folder.path}: this study is frozen, because real people have been invited, "
                 f"yet these have changed since: {', '.join(edits)}. Undo the edit; or start a new "
                 f"study with `unanchor new NEW_DIR --from {folder.path}`; or carry on without the "
                 f"edit by `unanchor serve {folder.path} --as-frozen`. If only you have taken "
-                f"part, see `unanchor unfreeze {folder.path}`."
+                f"part, see `unanchor unfreeze {folder.path}`.{mend}"
             )
         return snapshot
 
@@ -153,6 +168,7 @@ class Store(Database):
                     raise UnanchorError(f"{folder.path}: the study froze just now. Try again.")
                 values["target"] = max(study.target, folder.settings.participants)
             _keep_snapshot(connection, snapshot)
+            add_images(connection, snapshot, folder.path)
             if study:
                 keep_outgoing_terms(connection, folder.settings.recruitment)
                 connection.execute(update(schema.study), values)
@@ -183,7 +199,10 @@ def _drop_unused_snapshots(connection: Connection) -> None:
     unused = delete(schema.snapshots)
     for table in (schema.study, schema.participants, schema.places):
         unused = unused.where(schema.snapshots.c.fingerprint.not_in(select(table.c.fingerprint)))
-    connection.execute(unused)
+    if connection.execute(unused).rowcount and (keys := stored_keys(connection)):
+        for kept in connection.execute(select(schema.snapshots)).all():
+            keys -= {*Snapshot.from_bytes(kept.fingerprint, kept.content).image_keys.values()}
+        drop_images(connection, keys)
 
 
 def open_store(path: Path, *, create: bool = False, claiming: bool = False) -> Store:

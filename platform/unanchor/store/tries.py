@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, exists, select, update
 
 from unanchor.errors import UnanchorError
 from unanchor.store.launches import was_launched_live
-from unanchor.store.schema import participants, payments, places, study
+from unanchor.store.schema import participants, payments, places, replacements, study
 from unanchor.store.study_store import Store, read_study, record_action
 
 _WHO = participants.c
@@ -43,6 +43,7 @@ def unfreeze(store: Store, names: Collection[str]) -> int:
         visits = update(participants).where(_WHO.mode == "live")
         connection.execute(visits.values(trial | {"worker_hash": _WHO.pseudonym}))
         connection.execute(update(study).values(frozen_at=None))
+        connection.execute(delete(replacements))  # the folder's files count again
         record_action(connection, "command", "unfreeze", ", ".join(who.pseudonym for who in live))
     return len(live)
 

@@ -103,7 +103,8 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
     if is_template("consent", texts["consent"]):
         notes.append("The consent text is still the template. Write your own in consent.md.")
     items = item_set.items
-    images = {item.image: (root / item.image).read_bytes() for item in items if item.image}
+    images = [item.image for item in items if item.image]
+    sources = folder.sources(also=images)
     return Snapshot.of(
         settings=settings.design,
         texts=texts,
@@ -111,12 +112,12 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
         items=items,
         scores={item.id: score for item, score in zip(items, scores.log_odds, strict=True)},
         models=models.files,
-        images=images,
+        images={path: sources[path] for path in images},
         provenance={
             "version": __version__,
             "scorer": scores.details | {"summary": scores.summary},
             "models": models.details,
         },
         notes=notes,
-        sources=folder.sources(also=images),
+        sources=sources,
     )

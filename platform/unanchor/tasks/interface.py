@@ -26,6 +26,8 @@ class Step(NamedTuple):
     """An item's id; for a `decide` step, the group's; empty for a break."""
     probability: float
     version: str
+    fault: str | None = None
+    """Why the condition's ordering did not choose this step, if it failed."""
 
 
 class Done(NamedTuple):

@@ -1,6 +1,6 @@
 """The table of task types."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import reduce
 from importlib import import_module
 
@@ -16,7 +16,7 @@ TASK_TYPES = {
     "evidence": "unanchor.tasks.evidence",
 }
 
-_TASKS: dict[str, Task] = {}
+_TASKS: dict[Hashable, Task] = {}
 
 
 def task_type(name: str) -> TaskType:
@@ -41,7 +41,8 @@ def make_task(snapshot: Snapshot) -> Task:
 
 
 def task_of(snapshot: Snapshot) -> Task:
-    """The task that runs this snapshot, made once for each fingerprint."""
-    if snapshot.fingerprint not in _TASKS:
-        _TASKS[snapshot.fingerprint] = make_task(snapshot)
-    return _TASKS[snapshot.fingerprint]
+    """The task that runs this snapshot, made once, and again when an ordering is replaced."""
+    key = snapshot.fingerprint, tuple(each.at for each in snapshot.replacements)
+    if key not in _TASKS:
+        _TASKS[key] = make_task(snapshot)
+    return _TASKS[key]

@@ -10,10 +10,27 @@ from unanchor.store.database import DatabaseUnavailable
 from unanchor.store.study_store import open_store
 from unanchor.web import participant
 from unanchor.web.admin.blueprint import blueprint as admin
+from unanchor.web.gateway import MAX_REQUEST_BYTES, Gateway
 from unanchor.web.pages import PRIVATE, Pages
 from unanchor.web.server import STATIC_SECONDS
+from unanchor.web.shortcut import AnswerShortcut
 
 _ALLOW_NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
+# By the first part of the path. The dashboard has the lane that is left.
+_LANES = {
+    "": "arrivals",
+    "join": "arrivals",
+    "task": "task",
+    "image": "images",
+    "healthz": "health",
+}
+
+
+def create_gateway(path: Path) -> Gateway:
+    """The application as a worker process runs it."""
+    app = create_app(path)
+    answers = AnswerShortcut(app.extensions["store"], app.extensions["pages"])
+    return Gateway(app, _LANES, {"/task": answers})
 
 
 def create_app(path: Path) -> Flask:
@@ -25,18 +42,17 @@ def create_app(path: Path) -> Flask:
         static_url_path="/static",
     )
     app.config.update(
-        MAX_CONTENT_LENGTH=participant.MAX_REQUEST_BYTES,
-        MAX_FORM_MEMORY_SIZE=participant.MAX_REQUEST_BYTES,
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+        MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES,
         SEND_FILE_MAX_AGE_DEFAULT=STATIC_SECONDS,
         STUDY_FOLDER=path,
     )
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     store = app.extensions["store"] = open_store(path)
     store.begin_serving()
-    pages = Pages(app.jinja_env, store)
+    pages = app.extensions["pages"] = Pages(app.jinja_env, store)
     app.register_blueprint(participant.create_blueprint(store, pages))
     app.register_blueprint(admin)
-    app.wsgi_app = participant.with_task_route(app.wsgi_app, store, pages)  # type: ignore[method-assign,assignment]
     app.register_error_handler(404, lambda _error: pages.message("bad_link", 404))
     app.register_error_handler(405, lambda _error: pages.message("bad_request", 405))
 

@@ -3,11 +3,7 @@ feedback tells the truth.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from http import HTTPStatus
-from typing import Any
-from wsgiref.types import StartResponse, WSGIEnvironment
+from typing import Any, NamedTuple
 
 from jinja2 import Environment
 from markdown_it import MarkdownIt
@@ -46,18 +42,12 @@ _OWN_FORMS = [*_HEADERS.items(), ("Content-Security-Policy", _POLICY)]
 _ANY_FORMS = [*_HEADERS.items(), ("Content-Security-Policy", f"{_POLICY} https: http:")]
 
 
-@dataclass(slots=True)
-class Page:
-    """A reply, as a WSGI application."""
+class Page(NamedTuple):
+    """A reply, in a shape that both Flask and the gateway can send."""
 
     body: bytes
     status: int
     headers: list[tuple[str, str]]
-
-    def __call__(self, _environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
-        length = ("Content-Length", str(len(self.body)))
-        start_response(f"{self.status} {HTTPStatus(self.status).phrase}", [*self.headers, length])
-        return [self.body]  # Granian sends a list in one piece, and streams anything else
 
 
 class PageContent:
@@ -65,6 +55,7 @@ class PageContent:
 
     def __init__(self, snapshot: Snapshot, environment: Environment) -> None:
         self.snapshot = snapshot
+        self.task = task_of(snapshot)
         self._answer_form = environment.get_template("participant/answer.html")
         self._texts = {
             name: Markup(_MARKDOWN.render(text)) for name, text in snapshot.texts.items()
@@ -89,16 +80,12 @@ class PageContent:
         values = {"fields": self.snapshot.answer_fields, "typed": typed, "mistakes": mistakes}
         return Markup(self._answer_form.render(self.context, **values))
 
-    @cached_property
-    def image_paths(self) -> dict[str, str]:
-        return {key: path for path, key in self.snapshot.image_keys.items()}
-
 
 def _task_page(content: PageContent, screen: Screen) -> tuple[str, dict[str, Any]]:
     snapshot, progress, who = content.snapshot, screen.progress, screen.progress.who
     design = snapshot.settings
     assert progress.step
-    template, item, values = task_of(snapshot).screen(
+    template, item, values = content.task.screen(
         who.condition, who.listed, progress.done, progress.step
     )
     context = {
@@ -125,8 +112,7 @@ class Pages:
         self._contents: dict[str, PageContent] = {}
         # Kept at hand so that a message can be worded while the database is down.
         self._latest = self.content(store.study().fingerprint)
-        # Made now, or a launch's first arrivals would each make them at once.
-        task_of(self._latest.snapshot)
+        # Compiled now, or a launch's first arrivals would each compile them at once.
         for name in environment.list_templates(filter_func=lambda name: "participant/" in name):
             environment.get_template(name)
 
@@ -139,9 +125,6 @@ class Pages:
     def current(self, fingerprint: str) -> PageContent:
         self._latest = self.content(fingerprint)
         return self._latest
-
-    def loaded(self) -> list[PageContent]:
-        return list(self._contents.values())
 
     def _render(
         self,

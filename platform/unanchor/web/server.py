@@ -1,4 +1,4 @@
-"""Serving a WSGI application with Granian."""
+"""Running Granian, and its worker processes."""
 
 import contextlib
 import gc
@@ -13,9 +13,12 @@ from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from unanchor.errors import UnanchorError
+
+if TYPE_CHECKING:
+    from unanchor.web.gateway import Gateway
 
 STATIC_SECONDS = 3600
 _MAX_CONNECTIONS = 8192
@@ -62,6 +65,16 @@ def claim_address(host: str, port: int) -> tuple[str, int]:
     return name, number
 
 
+def allow_open_files() -> None:
+    """The usual soft limit, 1,024 open files, is fewer connections than a launch brings."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with contextlib.suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_000)), hard))
+
+
 def _load_in_worker(factory: Callable[[], Any]) -> Any:
     def stop_with_parent(parent: multiprocessing.process.BaseProcess) -> None:
         parent.join()
@@ -78,30 +91,23 @@ def _load_in_worker(factory: Callable[[], Any]) -> Any:
     return application
 
 
-def serve_wsgi(
-    factory: Callable[[], Any], host: str, port: int, *, workers: int = 1, threads: int = 32
-) -> None:
+def run_server(factory: Callable[[], "Gateway"], host: str, port: int, workers: int = 1) -> None:
     """Serve until interrupted. `factory` runs in each worker process, so it must pickle."""
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
-    if sys.platform != "win32":
-        import resource
-
-        # The usual soft limit, 1,024 open files, is fewer connections than a launch brings.
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with contextlib.suppress(ValueError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_000)), hard))
+    allow_open_files()
     host, port = claim_address(host, port)
     Granian(
         "unanchor",
         address=host,
         port=port,
-        interface=Interfaces.WSGI,
+        # Its WSGI worker can sleep through a signal that reaches another of its threads, and
+        # is then killed in the middle of its work. An event loop is woken by any thread's.
+        interface=Interfaces.RSGI,
         websockets=False,
         workers=workers,
-        blocking_threads=threads,
         backlog=_MAX_CONNECTIONS,
         backpressure=_MAX_CONNECTIONS,
         # Without Python, so that a first page's style and script do not queue behind consents.

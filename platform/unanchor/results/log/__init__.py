@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from unanchor.oversight.orderings import ordering_notes
 from unanchor.oversight.quality import Quality, assess
 from unanchor.results.log.columns import (
     IDS,
@@ -92,7 +93,7 @@ class Results:
     @property
     def notes(self) -> list[str]:
         """What a reader should know. Damage is found only as the tables are read."""
-        notes = self.records.notes
+        notes = self.records.notes + ordering_notes(self.connection, self.mode)
         if asking := asking_to_withdraw(self.connection, self.mode):
             notes.append(
                 "These results hold the answers of people whose request to withdraw waits for "

@@ -34,7 +34,11 @@ _PRESENTATION = [
     Column("shown_at", "time", "When the server sent the page, in UTC."),
     Column("answered_at", "time", "When the server stored the answer, in UTC."),
     Column("probability", "number", "The chance that the ordering chose this item at this step."),
-    Column("ordering_version", "text", "Names the ordering's code and weights."),
+    Column(
+        "ordering_version",
+        "text",
+        "Names the ordering's code and weights. If it failed: fallback, a random draw.",
+    ),
     Column("away_ms", "integer", "Milliseconds for which the page was hidden."),
     Column("copied", "integer", "Above 0 if text was copied from the page."),
     Column("driven", "integer", "1 if the browser said that a program was controlling it."),

@@ -11,7 +11,7 @@ def model_files(folder: StudyFolder) -> registry.ModelFiles:
     problems = [
         f"conditions: {cause}"
         for name in names
-        for cause in registry.condition_problems(name, root)
+        for cause in registry.condition_problems(name, root, settings.items_per_participant[1])
     ]
     if not problems:
         models = registry.model_files(names, root)

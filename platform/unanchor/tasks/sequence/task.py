@@ -4,15 +4,18 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from unanchor.errors import UnanchorError
 from unanchor.ordering.interface import History, step_rng
-from unanchor.ordering.registry import build_ordering
-from unanchor.store.schema import StepKind
+from unanchor.ordering.registry import live_ordering
+from unanchor.ordering.unresponsive import RandomOrder
+from unanchor.store.schema import FALLBACK, StepKind
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
 from unanchor.tasks.interface import Done, Screen, Step
 from unanchor.tasks.sequence.lists import Lists
 
 _FROM_THE_LIST = ("judge", "gold")
+_FAULT_LENGTH = 300
 
 
 def _judged(done: Sequence[Done]) -> list[Done]:
@@ -26,6 +29,12 @@ def _count_practice(done: Sequence[Done]) -> int:
 def _set_step(kind: StepKind, item: str) -> Step:
     """A step that no ordering chooses."""
     return Step(kind, item, 1.0, kind)
+
+
+def _describe(error: Exception) -> str:
+    """Short and printable, since a text that the database refused would take an answer with it."""
+    text = str(error) if isinstance(error, UnanchorError) else repr(error)
+    return "".join(each if each.isprintable() else " " for each in text[:_FAULT_LENGTH])
 
 
 class SequenceTask:
@@ -42,7 +51,7 @@ class SequenceTask:
         self._practice = settings.practice.items
         self._gold = frozenset(settings.gold.items)
         self._scores = scores
-        built = {name: build_ordering(name, models) for name in {*settings.orderings.values()}}
+        built = {name: live_ordering(name, models) for name in {*settings.orderings.values()}}
         self._orderings = {condition: built[name] for condition, name in settings.orderings.items()}
 
     def draw_list(self, rng: np.random.Generator) -> list[str]:
@@ -75,12 +84,16 @@ class SequenceTask:
         scores, ordering = self._scores, self._orderings[condition]
         passed_over = self._gold.union(step.item for step in judged)
         remaining = [item for item in listed if item not in passed_over]
-        choice = ordering.choose(
-            self._history(judged),
-            [scores[item] for item in remaining],
-            step_rng(seed, len(judged) + 1),
-        )
-        return Step("judge", remaining[choice.item], float(choice.probability), ordering.version)
+        given = self._history(judged), [scores[item] for item in remaining]
+        try:
+            choice = ordering.choose(*given, step_rng(seed, len(judged) + 1))
+            return Step("judge", remaining[choice.item], choice.probability, ordering.version)
+        except Exception as error:
+            # Refusing the answer instead would let through only those that the ordering can take.
+            choice = RandomOrder().choose(*given, step_rng(seed, len(judged) + 1))
+            return Step(
+                "judge", remaining[choice.item], choice.probability, FALLBACK, _describe(error)
+            )
 
     def _history(self, judged: Sequence[Done]) -> History:
         """Where ratings become yes and no. Labels become 0, for orderings that ignore answers."""

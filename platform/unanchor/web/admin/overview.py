@@ -3,6 +3,7 @@
 from flask import Blueprint
 
 from unanchor.flow.assignment import wanted_by_condition
+from unanchor.oversight.orderings import ordering_warnings
 from unanchor.oversight.quality import assess
 from unanchor.recruitment.arrivals import trial_query
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, hourly_rate
@@ -29,12 +30,14 @@ def overview() -> str:
         latest = list_people(connection, study, snapshot, dashboard.mode).rows[:5]
         quality = assess(dashboard.store, connection, dashboard.mode)
         requests = len(asking_to_withdraw(connection, dashboard.mode))
+        about_orderings = ordering_warnings(connection, dashboard.mode)
     hourly = None
     if dashboard.mode != "trial" and terms.reward and progress.median_minutes:
         hourly = hourly_rate(terms.reward + terms.bonus, progress.median_minutes)
     return dashboard.render(
         "overview",
         progress=progress,
+        about_orderings=about_orderings,
         target=target,
         terms=terms,
         currency=terms.currency or DEFAULT_CURRENCY,

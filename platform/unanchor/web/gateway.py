@@ -1,0 +1,140 @@
+"""The event loop in front of a WSGI application.
+
+A request gets a thread only once all of it has arrived, so a stalled upload holds none. Each kind
+of request queues in a lane of its own, so a crowd at one address does not starve the others.
+"""
+
+import asyncio
+import io
+import sys
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+from wsgiref.types import WSGIApplication, WSGIEnvironment
+
+from granian.rsgi import RSGIReadError, Scope
+
+MAX_REQUEST_BYTES = 1024 * 1024
+UPLOAD_SECONDS = 60
+_TURNS = 2
+_TURN_SECONDS = 0.1
+
+Result = TypeVar("Result")
+Reply = tuple[bytes, int, list[tuple[str, str]]]
+"""Body, status and headers."""
+Shortcut = Callable[[bytes], Awaitable[Reply | None]]
+"""Answers a posted body on the event loop, or leaves it to the application by returning None."""
+
+
+class Lane:
+    """Runs blocking work in threads, in order of arrival and two pieces at a time.
+
+    More would finish no sooner, and would slow every other thread in taking the interpreter's
+    lock. Work that outlasts its turn is probably waiting for a service or a lock, so the next
+    piece starts beside it.
+    """
+
+    def __init__(self, threads: int = 32) -> None:
+        self._threads = ThreadPoolExecutor(threads)
+        self._turns = asyncio.Semaphore(_TURNS)
+
+    async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        async with self._turns:
+            result = asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+            await asyncio.wait([result], timeout=_TURN_SECONDS)
+        return await result
+
+
+class Gateway:
+    """An application for Granian's RSGI interface.
+
+    `lanes` names the lane for the first part of a path. All other paths share one.
+    """
+
+    def __init__(
+        self,
+        app: WSGIApplication,
+        lanes: Mapping[str, str] = {},
+        shortcuts: Mapping[str, Shortcut] = {},
+    ) -> None:
+        self._app, self._lane_names, self._shortcuts = app, lanes, shortcuts
+        self._lanes: defaultdict[str | None, Lane] = defaultdict(Lane)
+
+    async def __call__(self, scope: Scope, protocol: Any) -> None:
+        try:
+            body, length = await _read_body(scope, protocol)
+        except (TimeoutError, RSGIReadError):
+            protocol.write(408, [("Connection", "close")])
+            return
+        path, reply = scope.path, None
+        if scope.method == "POST" and length <= MAX_REQUEST_BYTES and path in self._shortcuts:
+            reply = await self._shortcuts[path](body)
+        if not reply:
+            lane = self._lanes[self._lane_names.get(path[1:].partition("/")[0])]
+            reply = await lane.run(_call, self._app, scope, body, length)
+        content, status, headers = reply
+        protocol.write_bytes(status, headers, content)
+
+
+async def _read_body(scope: Scope, protocol: Any) -> tuple[bytes, int]:
+    """The body and its length. Past the limit it is left unread, for the application to refuse."""
+    headers = scope.headers
+    declared = headers.get("content-length")
+    if declared and not 0 < int(declared) <= MAX_REQUEST_BYTES:
+        return b"", int(declared)
+    if scope.method == "GET" and not declared:
+        return b"", 0
+    async with asyncio.timeout(UPLOAD_SECONDS):
+        if declared and "transfer-encoding" not in headers:
+            return await protocol.read(), int(declared)
+        body = bytearray()
+        async for chunk in protocol.reader():
+            body += chunk
+            if len(body) > MAX_REQUEST_BYTES:
+                break
+    return bytes(body), len(body)
+
+
+def _environ(scope: Scope, body: bytes, length: int) -> WSGIEnvironment:
+    host, _, port = scope.server.rpartition(":")
+    environ: WSGIEnvironment = {"HTTP_HOST": scope.authority} if scope.authority else {}
+    for name, value in scope.headers.items():
+        key = f"HTTP_{name.upper().replace('-', '_')}"
+        environ[key] = f"{environ[key]}; {value}" if key == "HTTP_COOKIE" in environ else value
+    environ.pop("HTTP_TRANSFER_ENCODING", None)
+    return environ | {
+        "REQUEST_METHOD": scope.method,
+        "SCRIPT_NAME": "",
+        "PATH_INFO": scope.path.encode().decode("latin-1"),
+        "QUERY_STRING": scope.query_string.encode().decode("latin-1"),
+        "CONTENT_TYPE": environ.get("HTTP_CONTENT_TYPE", ""),
+        "CONTENT_LENGTH": str(length),
+        "SERVER_NAME": host,
+        "SERVER_PORT": port,
+        "SERVER_PROTOCOL": f"HTTP/{scope.http_version}",
+        "wsgi.version": (1, 0),
+        "wsgi.url_scheme": scope.scheme,
+        "wsgi.input": io.BytesIO(body),
+        "wsgi.errors": sys.stderr,
+        "wsgi.multithread": True,
+        "wsgi.multiprocess": True,
+        "wsgi.run_once": False,
+    }
+
+
+def _call(app: WSGIApplication, scope: Scope, body: bytes, length: int) -> Reply:
+    started: list[Any] = []
+    content = io.BytesIO()
+
+    def start_response(status: str, headers: Any, exc_info: Any = None, /) -> Any:
+        started[:] = int(status[:3]), headers
+        return content.write
+
+    chunks = app(_environ(scope, body, length), start_response)
+    try:
+        content.writelines(chunks)
+    finally:
+        if hasattr(chunks, "close"):
+            chunks.close()
+    return content.getvalue(), started[0], started[1]
