@@ -18,12 +18,12 @@ def command(folder: Path, as_json: bool, rehearsal: bool | None) -> None:
     """
     from unanchor.oversight.orderings import ordering_warnings
     from unanchor.recruitment.campaign import open_campaign
-    from unanchor.recruitment.status import status
+    from unanchor.recruitment.status import Advice, status
 
     with open_campaign(folder, rehearsal=rehearsal, tell=warn) as campaign:
         found = status(campaign)
         with campaign.store.read() as connection:
-            found.notes.extend(ordering_warnings(connection, found.mode))
+            found.advice.extend(map(Advice, ordering_warnings(connection, found.mode)))
     if as_json:
         click.echo(json.dumps(found.to_dict(), indent=2))
         return
