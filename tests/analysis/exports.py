@@ -31,9 +31,20 @@ def mturk(folder):
             lambda yes: json.dumps([{"kind": {"label": ["Mail", "Spam"][yes]}, "note": "-"}]),
         ),
     ):
-        header = ["HITId", "WorkerId", "SubmitTime", "Input.text", column, "Approve", "Reject"]
+        header = [
+            "HITId",
+            "WorkerId",
+            "SubmitTime",
+            "Input.text",
+            column,
+            "Answer.comments",
+            "Approve",
+            "Reject",
+        ]
         rows = [
-            [f"H{n}", who, f"Tue May 06 09:0{n}:00 PDT 2025", "One,\ntwo", answer(yes)]
+            [f"H{n}", who, f"Tue May 06 09:0{n}:00 PDT 2025", "One,\ntwo", answer(yes), "Fun"][
+                : 5 + n % 2
+            ]
             for who, n, yes in LATEST_FIRST
         ]
         write(folder / name, [header, *rows], quoting=csv.QUOTE_ALL)

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from unanchor.analysis import ItemTable, LogColumns, read_log
 from unanchor.errors import UnanchorError
@@ -340,3 +342,36 @@ def test_ids_that_may_really_differ_are_not_merged():
         else:
             with pytest.raises(UnanchorError, match="one condition"):
                 read_log(frame)
+
+
+def test_a_sequence_that_could_be_either_is_asked_about():
+    frame = simulated(sequence=lambda log: log["item"] % 2).sort_values(["participant", "sequence"])
+    with pytest.raises(UnanchorError, match="tell sittings apart"):
+        read_log(frame)
+    assert read_log(frame, LogColumns(sequence="")).frame["sequence"].nunique() == 6
+
+
+@settings(max_examples=20)
+@given(st.integers(-(10**25), 10**25), st.permutations(range(6)))
+def test_any_whole_numbers_give_their_exact_order(start, order):
+    frame = pd.DataFrame({"position": [str(start + n) for n in order], "rating": order})
+    assert read_log(frame.assign(participant="a")).frame["rating"].tolist() == list(range(6))
+
+
+def test_nested_values_serve_every_role():
+    cell = '{{"who": {{"id": "a"}}, "n.1": {}, "said": [["{}"], "x"], "kept": {}}}'.format
+    frame = pd.DataFrame(
+        {"data": [cell(2, "no", "true"), cell(1, "yes", "true"), cell(3, "no", 0)]}
+    )
+    columns = LogColumns(
+        participant="data.who", position="data.n.1", decision="data.said.0", where="data.kept=TRUE"
+    )
+    log = read_log(frame, columns)
+    assert log.frame[["participant", "decision"]].to_numpy().tolist() == [["a", 1], ["a", 0]]
+
+
+def test_practice_is_left_out_and_gold_has_no_truth_in_our_own_logs(read):
+    lines = (f"{HEADER},truth,role", "a,1,1,1,practice", "a,2,0,1,regular", "a,3,1,1,gold")
+    assert read(*lines).frame["truth"].tolist() == [1, 1, 1]
+    own = [f"{lines[0]},fingerprint,ordering_version", *(f"{line},f,1" for line in lines[1:])]
+    assert read(*own).frame["truth"].fillna(9).tolist() == [1, 9]

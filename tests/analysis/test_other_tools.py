@@ -1,6 +1,7 @@
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ from tests.fixtures.release.docs import ROOT
 from unanchor.analysis import LogColumns, read_log
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.lists import read_bonuses
+from unanchor.tables.text import read_text
 
 PAGE = (ROOT / "docs/other-tools.md").read_text("utf-8")
 YES = {1, "Yes", "Positive"}
@@ -161,3 +163,37 @@ def test_prolifics_export_is_a_list_of_people(column, tmp_path):
 def test_help_lists_a_commands_own_options_before_those_of_the_log(command, run):
     own, shared = run(command, "--help").stdout.split("Columns of the log")
     assert "--help" in own and "--where" not in own and "--where" in shared
+
+
+CASES = {
+    "mturk.csv": "",
+    "r_sequence.csv": "--participant subject --position trial --decision answer",
+    "gorilla.csv": "--decision Correct --where 'Zone Type=response_button_text'",
+    "pavlovia": "--decision resp.keys --yes z --file-order",
+    "jspsych.json": "--decision response --yes j --where task=response",
+    "jspsych.csv": "--decision responses.judgement",
+    "qualtrics.csv": "--from qualtrics",
+    "qualtrics_quote.csv": "--from qualtrics",
+    "otree_wide.csv": "--from otree --decision player.selected --yes 2",
+    "labelstudio.json": "--from label-studio",
+    "labelstudio.csv": "--decision sentiment --yes Positive --no Negative",
+    "prodigy.jsonl": "--yes 'on topic'",
+    "stata.dta": "--participant id --position trial --decision dv",
+}
+
+
+def test_the_sample_exports_beside_the_real_data(data_dir, read_by_command, monkeypatch):
+    if not (data_dir.parent / "cases").is_dir():
+        pytest.skip("there is no folder `cases` beside UNANCHOR_DATA")
+    monkeypatch.chdir(data_dir.parent / "cases/logs")
+    for name, flags in CASES.items():
+        log = read_by_command(f"{name} {flags}")
+        assert log.account()[2].endswith("begins: yes, no, no, yes."), name
+        people = 1 if name.startswith(("jspsych", "labelstudio.csv")) else 3
+        assert log.frame["sequence"].value_counts().tolist() == [4] * people, name
+    for name in ("participant_case.csv", "pos_bigserial.csv", "pos_rowid_1e9.csv"):
+        assert read_log(name).frame["sequence"].value_counts().tolist() == [30] * 40, name
+    assert len(read_bonuses(Path("prolific.csv"))) == 3
+    for path in Path("../text").iterdir():
+        with pytest.raises(UnanchorError, match="again as UTF-8"):
+            read_text(path)

@@ -13,7 +13,7 @@ from unanchor.tables.text import bounded_lines, decoded
 
 SEPARATORS = [",", ";", "\t", "|"]
 ONE_COLUMN = "\x1f"
-SNIFFED_CHARACTERS = 10_000
+SNIFFED_CHARACTERS = 3_000
 
 
 csv.field_size_limit(MAX_CELL_CHARACTERS)
@@ -46,7 +46,8 @@ def _rows(
     last_good_line = 0
     try:
         for row in reader:
-            check_count(path, len(row), max_columns, "columns")
+            if len(row) > max_columns:
+                check_count(path, len(row), max_columns, "columns")
             yield row
             last_good_line = reader.line_num
     except csv.Error as error:

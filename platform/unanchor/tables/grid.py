@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from statistics import median_high
@@ -19,6 +20,7 @@ HEADER_SEARCH_ROWS = 30
 BATCH_ROWS = 2_000
 GORILLA_FOOTER = "END OF FILE"
 MTURK_LAST_COLUMNS = ["Approve", "Reject"]
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)  # Quicker than looking up "str".
 
 
 @dataclass
@@ -41,6 +43,7 @@ class EmptyFile(UnanchorError):
     """The file has not even a header."""
 
 
+@lru_cache(maxsize=10_000)
 def header_key(name: str) -> str:
     """What is left of a column's name without letter case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_\-\ufeff]", "", unicodedata.normalize("NFKC", name)).casefold()
@@ -99,7 +102,7 @@ def grid_from_rows(
 
 
 def text_column(chunks: Iterable[pa.Array], index: pd.Index) -> "pd.Series[str]":
-    return pd.Series(pa.chunked_array(chunks, pa.large_string()), index=index, dtype="str")
+    return pd.Series(pa.chunked_array(chunks, pa.large_string()), index=index, dtype=_TEXT)
 
 
 def _count_filled(row: Sequence[str]) -> int:

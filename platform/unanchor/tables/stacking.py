@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from unanchor.tables.grid import Grid, header_key, text_column
+from unanchor.tables.grid import Grid, header_key
 from unanchor.tables.limits import MAX_WIDE_COLUMNS, check_shape
 from unanchor.tables.table import Table
 
@@ -16,23 +15,22 @@ from unanchor.tables.table import Table
 def stack(path: Path, grids: dict[Path, Grid]) -> Table:
     """Columns are matched by name, and are blank where a file lacks them."""
     names: dict[tuple[str, int], str] = {}
-    files: list[dict[tuple[str, int], pa.ChunkedArray]] = []
+    files: list[dict[tuple[str, int], pd.Series[str]]] = []
     for grid in grids.values():
         uses: Counter[str] = Counter()
         files.append({})
         for name, column in zip(grid.names, grid.columns, strict=True):
             uses[key := header_key(name)] += 1
             names.setdefault((key, uses[key]), name)
-            files[-1][key, uses[key]] = pa.chunked_array(column, pa.large_string())
+            files[-1][key, uses[key]] = column
     rows = [grid.columns[0].index for grid in grids.values()]
     index = pd.RangeIndex(1, sum(map(len, rows)) + 1)
     check_shape(path, len(index), len(names), MAX_WIDE_COLUMNS)
-    blanks = [pa.chunked_array([[""] * len(own)], pa.large_string()) for own in rows]
+    blanks = [pd.Series("", own, dtype="str") for own in rows]
     columns = []
-    for name_key in names:
-        parts = (file.get(name_key, blank) for file, blank in zip(files, blanks, strict=True))
-        joined = pa.concat_arrays([chunk for part in parts for chunk in part.chunks])
-        columns.append(text_column([joined], index))
+    for known_as in names:
+        parts = [file.get(known_as, blank) for file, blank in zip(files, blanks, strict=True)]
+        columns.append(pd.concat(parts, ignore_index=True).set_axis(index))
     whole = Grid(
         list(names.values()),
         columns,

@@ -144,10 +144,11 @@ class Table:
             ratings = self.numbers(column)
             return (ratings >= threshold).astype(float).where(ratings.notna())
         # Codes such as 0 for "yes" and 1 for "no" must not be read as they look.
-        spelled_out = {"yes", "no"} <= set(map(str.lower, self.labels.get(column, {}).values()))
+        labels = self.labels.get(column, {}).values()
+        spelled_out = {0, 1} <= {ANSWERS.get(label.lower()) for label in labels}
         cells = present(self.words(column) if spelled_out else self.frame[column])
         distinct = cells.drop_duplicates()
-        words = distinct.str.lower().str.replace(r"^\+|[.,]0+$", "", regex=True)
+        words = distinct.str.lower().str.replace(r"^\+|(?:[.,]0+)?(?:e\+0+)?$", "", regex=True)
         words = words.str.replace("\u2212", "-")
         # Beside 0, a -1 may as well mean "no answer".
         values = words.map(ANSWERS if (words == "0").any() else ANSWERS | {"-1": 0.0})

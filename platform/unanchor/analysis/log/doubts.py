@@ -17,7 +17,8 @@ _KIND_OF_ROW = re.compile(
 )
 _SCREEN = (
     "fixation|instruction|continue|timelimit|timeout|timed.out|feedback|preload|loading|welcome|"
-    "debrief|screen|content_|(?:begin|end).task|audio.started|page.?(?:load|view)"
+    "debrief|(?:begin|end).task|audio.started|page.?(?:load|view)|^screen(?:.[a-z]+)?$|"
+    "^content_[a-z_]+$"
 )
 _RESPONSE = re.compile(r"response|answer|key|rt|reactiontime|responsetime|.*\.(keys|rt)")
 MOST_KINDS = 30

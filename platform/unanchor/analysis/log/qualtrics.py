@@ -38,10 +38,11 @@ def lengthen(table: Table, columns: LogColumns) -> tuple[Table, LogColumns]:
         orders, columns = {stem: orders[stem]}, replace(columns, position=None)
     order_is_given = columns.file_order or columns.position
     places = display_order.places({} if order_is_given else orders, questions, texts)
-    unplaced = [name for name in questions if name not in set(places[QUESTION].unique())]
-    if len(places) and not are_listed:
+    placed = set(places[QUESTION].unique())
+    unplaced = [name for name in questions if name not in placed]
+    if placed and not are_listed:
         # A pattern such as Q* also fits the question about consent.
-        questions, unplaced = [name for name in questions if name not in unplaced], []
+        questions, unplaced = [name for name in questions if name in placed], []
     notes = [*table.notes, f"The answers are those to {quoted(questions, 8)}."]
     if unplaced:
         notes += [] if order_is_given else [_assume_column_order(table, unplaced, orders)]

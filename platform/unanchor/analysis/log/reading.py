@@ -199,6 +199,13 @@ class _Reader:
             return []
         if self.is_own or doubts.comes_in_runs(frame, self.table.frame[column]):
             return [column]
+        as_in_file = frame.assign(position=frame.index)
+        if doubts.comes_in_runs(as_in_file, self.table.frame[column]):
+            raise UnanchorError(
+                f'{self.table.path}: does "{column}" tell sittings apart? Its rows stand together, '
+                f"but their positions interleave. If so, add {flag('sequence', column)}; if not, "
+                "--sequence ''."
+            )
         self._ignore("sequence", column, "its values are scattered among a person's decisions")
         return []
 

@@ -10,14 +10,14 @@ from unanchor.tables.read import Table
 MOST_CONDITIONS = 50
 # A spelling that is rarer than this, beside the commonest, is a slip.
 RARE = 0.25
-_INVISIBLE = "[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]"
+_INVISIBLE = "\x1b\\[[0-9;]*m|[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]"
 _STRAY = "[ _.,;:!?*#/\\\\'\"`´‘’“”]+"
 
 
 def folded(names: "pd.Series[str]", *, marks: bool = True) -> "pd.Series[str]":
     """Without letter case and what cannot be seen; with `marks`, also without stray marks."""
-    keys = names.str.lower().str.replace(_INVISIBLE, "", regex=True)
-    keys = keys.str.replace("[ \u00a0]+", " ", regex=True).str.strip()
+    keys = names.str.normalize("NFKC").str.lower().str.replace(_INVISIBLE, "", regex=True)
+    keys = keys.str.replace(r"\s+", " ", regex=True).str.strip()
     if not marks:
         return keys
     bare = keys.str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)

@@ -1,15 +1,19 @@
 """What other tools call their columns, and which of their exports must be reshaped first."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from unanchor.analysis.log import label_studio, otree, qualtrics
-from unanchor.analysis.log.columns import LogColumns
+from unanchor.analysis.log.columns import ANSWERS, LogColumns
+from unanchor.analysis.log.phrases import flag, quoted
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
 from unanchor.tables.grid import header_key
 from unanchor.tables.read import Table
+
+_REMARKS = re.compile("comment|feedback|remark", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Tool:
     participant: str | None = None
     position: str | None = None
     item: tuple[str, ...] = ()
-    """Patterns in lower case. The first that fits exactly one column names it."""
+    """Patterns in lower case. The first that fits any column counts, if it fits only one."""
     decision: tuple[str, ...] = ()
     """Patterns likewise."""
     also_has: str | None = None
@@ -55,7 +59,9 @@ TOOLS = {
         "participant.code", "subsession.round_number", no_answers={"participant.visited": "0"}
     ),
     "Gorilla": Tool("Participant Private ID", "Event Index"),
-    "Qualtrics": Tool("ResponseId", no_answers={"DistributionChannel": "preview"}),
+    "Qualtrics": Tool(
+        "ResponseId", no_answers={"DistributionChannel": "preview", "Status": "Survey Preview"}
+    ),
     "jsPsych": Tool(position="trial_index", also_has="trial_type"),
 }
 
@@ -87,19 +93,25 @@ def recognise(table: Table) -> Tool:
 
 def with_usual_names(columns: LogColumns, table: Table, tool: Tool) -> LogColumns:
     """Flags, and columns that are named after their role, come before the tool's habits."""
+    items, answers = _fitting(table, tool.item), _fitting(table, tool.decision)
+    if any(getattr(columns, kind) for kind in ANSWERS) or table.find("decision"):
+        answers = []
+    if len(answers) > 1:
+        raise UnanchorError(
+            f"{table.path} holds several answers: {quoted(answers, 20)}. Name one, as in "
+            f"{flag('decision', answers[0])}, or with --rating or --choice."
+        )
     usual = {
         "participant": tool.participant,
         "position": None if columns.file_order else tool.position,
-        "item": _only_fit(table, tool.item),
-        "decision": None if columns.rating or columns.choice else _only_fit(table, tool.decision),
+        "item": items[0] if len(items) == 1 else None,
+        "decision": answers[0] if answers else None,
     }
     unnamed = [r for r in usual if usual[r] and getattr(columns, r) is None and not table.find(r)]
     return columns.naming({role: usual[role] for role in unnamed})
 
 
-def _only_fit(table: Table, patterns: tuple[str, ...]) -> str | None:
-    for pattern in patterns:
-        found = [name for name in table.frame.columns if fnmatchcase(name.lower(), pattern)]
-        if len(found) == 1:
-            return found[0]
-    return None
+def _fitting(table: Table, patterns: tuple[str, ...]) -> list[str]:
+    names = [name for name in table.frame.columns if not _REMARKS.search(name)]
+    fits = ([name for name in names if fnmatchcase(name.lower(), each)] for each in patterns)
+    return next(filter(None, fits), [])

@@ -28,7 +28,11 @@ def matching(table: Table, column: str, values: Iterable[str]) -> "pd.Series[boo
 
 
 def _keys(labels: "pd.Series[str]") -> "pd.Series[str]":
-    return labels.str.strip().str.lower().str.replace(r"^(-?[0-9]+)[.,]0+$", r"\1", regex=True)
+    return (
+        labels.str.strip()
+        .str.lower()
+        .str.replace(r"^(-?[0-9]+)(?:[.,]0+)?(?:e\+0+)?$", r"\1", regex=True)
+    )
 
 
 def with_both_labels(table: Table, column: str, columns: LogColumns) -> LogColumns:
@@ -92,7 +96,10 @@ def read_truth(table: Table, column: str, columns: LogColumns) -> "pd.Series[Any
     if columns.answer == "choice":
         return _labels(table, column)
     if columns.answer == "rating" and columns.truth_from is None:
-        return table.numbers(column)
+        try:
+            return table.numbers(column)
+        except UnanchorError as error:
+            raise UnanchorError(f"{error} To go without a truth, add --truth ''.") from None
     labelled = _by_label(table, column, columns)
     advice = "Labels given with --yes and --no hold for the truth too."
     try:
