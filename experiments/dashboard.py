@@ -24,7 +24,6 @@ from unanchor.recruitment.pay_request import PayRequest
 from unanchor.recruitment.paying import pay, plan_payment
 from unanchor.store.access import dashboard_key
 from unanchor.store.schema import participants, presentations
-from unanchor.store.study_store import Store
 
 AT_ONCE = 500
 THINK_SECONDS = 5
@@ -36,7 +35,7 @@ PAUSE_SECONDS = 2
 def _prepare(site: Site, people: int) -> tuple[str, str]:
     """The dashboard's key, and someone's pseudonym."""
     fill(site, people - people % len(CONDITIONS))
-    with Store(site.url) as store:
+    with site.open() as store:
         with store.write() as connection:
             shown = presentations.c
             hasty = update(presentations).where(shown.participant_id % ONE_HASTY_IN == 0)

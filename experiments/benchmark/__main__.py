@@ -1,6 +1,5 @@
 """python -m unanchor.experiments.benchmark"""
 
-import resource
 import subprocess
 import sys
 import tempfile
@@ -13,71 +12,72 @@ from statistics import median
 import click
 import numpy as np
 
-from unanchor.experiments.benchmark import launch, peer, throughput
+from unanchor.experiments.benchmark import images, launch, peer, throughput
 from unanchor.experiments.benchmark.report import hardware, progress, publish, table
 from unanchor.experiments.benchmark.throughput import Bench, Rate
 from unanchor.experiments.harness.servers import UNANCHOR, Postgres
+from unanchor.web.server import allow_open_files
 
+ORDERINGS = ("random", "dqn", "ac", "planner")
 SERVERS = {
     "psiturk": f"psiTurk {peer.VERSION}",
-    "random": "Unanchor, `random`",
-    "dqn": "Unanchor, `dqn`",
-    "ac": "Unanchor, `ac`",
+    **{name: f"Unanchor, `{name}`" for name in ORDERINGS},
+    "flask": "Unanchor, `random`, every answer through Flask",
     "ceiling": "Bare Flask and SQLAlchemy",
 }
-CASES = (*SERVERS, "crowd", "rush", "million", "page", "help")
+CASES = (*SERVERS, "flood", "crowd", "rush", "images", "million", "page", "help")
+_ONLY_IF_NAMED = ("ceiling", "million")
 DATABASES = ("sqlite", "postgresql")
-_TIMES_PSITURK = {"random": 3, "dqn": 2, "ac": 2}
 
-Row = tuple[str, str, str, bool]
-"""What was measured, the target, the result, and whether it is met."""
+Row = tuple[str, str]
+"""What was measured, and the result."""
 
 
-def _is_clean(rate: Rate) -> bool:
-    return rate.stored == rate.acknowledged and not rate.failures
+def _describe(waits: launch.Waits) -> str:
+    middle, tail = np.percentile(waits.seconds, [50, 99]) * 1000
+    result = f"p99 {tail:,.0f} ms, median {middle:,.0f} ms, {waits.failures} errors"
+    return "; ".join([result, *waits.problems])
+
+
+def _flood(bench: Bench) -> Row:
+    waits, per_second = launch.flood(bench)
+    people = f"{launch.ANSWERING} people's answers while {per_second:,.0f} newcomers come a second"
+    return people, _describe(waits)
 
 
 def _crowd(bench: Bench) -> Row:
-    waits = launch.many_at_once(bench)
-    middle, tail = np.percentile(waits.seconds, [50, 99]) * 1000
-    result = f"p99 {tail:,.0f} ms, median {middle:,.0f} ms, {waits.failures} errors"
-    return (
-        f"{launch.AT_ONCE:,} people, an answer every {launch.THINK_SECONDS} s, {bench.database}",
-        "p99 under 100 ms, no error",
-        "; ".join([result, *waits.problems]),
-        tail < 100 and not (waits.failures or waits.problems),
-    )
+    people = f"{launch.AT_ONCE:,} people, an answer every {launch.THINK_SECONDS} s"
+    return people, _describe(launch.many_at_once(bench))
 
 
 def _rush(bench: Bench) -> Row:
     waits = launch.rush(bench)
     counts = "/".join(map(str, waits.conditions.values()))
     result = f"slowest {max(waits.seconds):.2f} s, {waits.failures} errors, conditions {counts}"
-    return (
-        f"{launch.RUSH} arriving in one second, {bench.database}",
-        "first page within 2 s, balanced",
-        "; ".join([result, *waits.problems]),
-        max(waits.seconds) < 2 and not (waits.failures or waits.problems),
+    return f"{launch.RUSH} arriving in one second", "; ".join([result, *waits.problems])
+
+
+def _images(bench: Bench) -> Row:
+    costs = images.measure(bench)
+    return f"{costs.images:.0f} MB of images", (
+        f"{costs.memory:.0f} MB of memory; database {costs.database:.0f} MB, "
+        f"and {costs.database_after_edits:.0f} MB after two edits"
     )
 
 
 def _million(bench: Bench) -> Row:
     empty, full = throughput.with_a_million(bench)
     change = full.per_second / empty.per_second - 1
-    return (
-        f"A million decisions already stored, {bench.database}",
-        "within 10% of an empty study",
-        f"{change:+.0%} ({full.per_second:,.0f} against {empty.per_second:,.0f} a second)",
-        change > -0.1 and _is_clean(empty) and _is_clean(full),
-    )
+    faults = sum(each.acknowledged - each.stored + each.failures for each in (empty, full))
+    rates = f"{full.per_second:,.0f} against {empty.per_second:,.0f} a second"
+    return "A million decisions already stored", f"{change:+.0%} ({rates}), {faults} errors"
 
 
 def _page(bench: Bench, package: Path | None) -> Row:
-    size = launch.first_page_bytes(bench)
-    result = f"{size / 1000:.1f} KB"
+    result = f"{launch.first_page_bytes(bench) / 1000:.1f} KB"
     if package:
         result += f" (psiTurk {launch.psiturk_page_bytes(bench, package) / 1000:.0f} KB)"
-    return "First page, everything included", "under 20 KB", result, size < 20_000
+    return "First page, everything included", result
 
 
 def _help() -> Row:
@@ -86,40 +86,35 @@ def _help() -> Row:
         subprocess.run([*UNANCHOR, "--help"], check=True, capture_output=True)
         return time.perf_counter() - start
 
-    seconds = median(once() for _ in range(9))
-    return "`unanchor --help`", "under 0.3 s", f"{seconds:.2f} s", seconds < 0.3
+    return "`unanchor --help`", f"{median(once() for _ in range(9)):.2f} s"
 
 
 _PER_DATABASE: dict[str, Callable[[Bench], Row]] = {
+    "flood": _flood,
     "crowd": _crowd,
     "rush": _rush,
+    "images": _images,
     "million": _million,
 }
-
-
-def _against_psiturk(rates: dict[tuple[str, str], Rate]) -> list[Row]:
-    """Every ratio is to psiTurk's best figure, on whichever database it reached it."""
-    if not (peers := [rate.per_second for (case, _), rate in rates.items() if case == "psiturk"]):
-        return []
-    return [
-        (
-            f"Decisions per second, `{case}`, {database}",
-            f"{_TIMES_PSITURK[case]} times psiTurk's best",
-            f"{rate.per_second / max(peers):.1f} times",
-            rate.per_second >= _TIMES_PSITURK[case] * max(peers) and _is_clean(rate),
-        )
-        for (case, database), rate in rates.items()
-        if case in _TIMES_PSITURK
-    ]
+_OTHER_SERVERS = {"flask": throughput.through_flask, "ceiling": throughput.bare_ceiling}
 
 
 def _rates_table(rates: dict[tuple[str, str], Rate]) -> str:
-    header = ("Server", "Database", "Decisions/s", "Acknowledged", "Stored", "Errors")
+    """Every ratio is to psiTurk's best figure, on whichever database it reached it."""
+    peers = [rate for (case, _), rate in rates.items() if case == "psiturk"]
+
+    def with_ratio(rate: Rate, measure: str) -> str:
+        value, best = getattr(rate, measure), max((getattr(p, measure) for p in peers), default=0)
+        return f"{value:,.0f}" + (f" ({value / best:.2f}×)" if best else "")
+
+    header = ("Server", "Database", "Decisions/s", "Arrivals/s", "Acknowledged", "Stored", "Errors")
     rows = [
         (
             SERVERS[case] + (f", workers: {rate.workers}" if rate.workers else ""),
             database,
-            *(f"{number:,.0f}" for number in rate[:4]),
+            with_ratio(rate, "per_second"),
+            with_ratio(rate, "arrivals"),
+            *(f"{number:,}" for number in (rate.acknowledged, rate.stored, rate.failures)),
         )
         for (case, database), rate in rates.items()
     ]
@@ -129,7 +124,7 @@ def _rates_table(rates: dict[tuple[str, str], Rate]) -> str:
 @click.command()
 @click.argument("cases", nargs=-1, type=click.Choice(CASES))
 @click.option("--database", "databases", multiple=True, type=click.Choice(DATABASES))
-@click.option("--seconds", default=30.0, type=click.FloatRange(0.1, 120), show_default=True)
+@click.option("--seconds", default=6.0, type=click.FloatRange(0.1, 120), show_default=True)
 @click.option("--psiturk-workers", type=click.IntRange(1, 16), help="Skip the trial of counts.")
 @click.option("--psiturk-env", type=Path, default="results/psiturk-env", show_default=True)
 @click.option("--psiturk-python", default=sys.executable, help="psiTurk needs 3.11 or older.")
@@ -143,10 +138,10 @@ def main(
     psiturk_python: str,
     out: Path,
 ) -> None:
-    """Measure the named cases, or all of them, on one database or both."""
-    machine, cases = hardware(), cases or CASES
-    hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard_limit, 10_000), hard_limit))
+    """Measure the named cases, or the usual ones, on one database or both."""
+    machine = hardware()
+    cases = cases or tuple(case for case in CASES if case not in _ONLY_IF_NAMED)
+    allow_open_files()
     package = peer.install(psiturk_env, psiturk_python) if "psiturk" in cases else None
     rates: dict[tuple[str, str], Rate] = {}
     rows: list[Row] = []
@@ -159,13 +154,14 @@ def main(
             bench = Bench(scratch, postgres, seconds)
             for case in cases:
                 if case in _PER_DATABASE:
-                    rows.append(_PER_DATABASE[case](bench))
+                    measure, result = _PER_DATABASE[case](bench)
+                    rows.append((f"{measure}, {bench.database}", result))
                     progress(f"{rows[-1][0]}: {rows[-1][2]}")
                 elif case in SERVERS:
                     if case == "psiturk" and package:
                         rate = throughput.psiturk(bench, package, psiturk_workers)
-                    elif case == "ceiling":
-                        rate = throughput.bare_ceiling(bench)
+                    elif case in _OTHER_SERVERS:
+                        rate = _OTHER_SERVERS[case](bench)
                     else:
                         rate = throughput.unanchor(bench, case)
                     rates[case, bench.database] = rate
@@ -174,9 +170,8 @@ def main(
             rows.append(_page(Bench(scratch, None, seconds), package))
     if "help" in cases:
         rows.append(_help())
-    verdicts = [(*row[:3], "yes" if row[3] else "**no**") for row in _against_psiturk(rates) + rows]
-    targets = table(("Measure", "Target", "Result", "Met"), verdicts) if verdicts else ""
-    publish(out, f"Runs of {seconds:g} s on {machine}", _rates_table(rates), targets)
+    others = table(("Measure", "Result"), rows) if rows else ""
+    publish(out, f"Runs of {seconds:g} s on {machine}", _rates_table(rates), others)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, insert
 from unanchor.experiments.harness.site import Site
 from unanchor.flow.assignment import draw_block
 from unanchor.store import schema
-from unanchor.store.study_store import Store, freeze
+from unanchor.store.study_store import freeze
 from unanchor.study.folder import open_folder
 from unanchor.study.keep_out import hash_id
 from unanchor.study.snapshot import Snapshot
@@ -25,8 +25,7 @@ _SECONDS_PER_ITEM = 6
 
 def fill(site: Site, people: int) -> None:
     """Publish the study and store so many finishers; a multiple of the number of conditions."""
-    with Store(site.url) as store:
-        store.migrate()
+    with site.open() as store:
         snapshot = publish(store, open_folder(site.folder))
         id_key = store.study().id_key
         rows = list(_finishers(snapshot, id_key, people))

@@ -8,18 +8,23 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
 from unanchor.experiments.benchmark import peer
 from unanchor.experiments.benchmark.throughput import Bench
-from unanchor.experiments.harness.crowd import new_name
+from unanchor.experiments.harness.crowd import Crowd, new_name
 from unanchor.experiments.harness.people import Participant, Tally
 from unanchor.experiments.harness.site import make_site
 
 AT_ONCE = 2000
 THINK_SECONDS = 5
 RUSH = 500
+ANSWERING = 400
+"""During the flood, each once a second."""
+FLOOD_SECONDS = 3
 _ARRIVAL_SECONDS = 10
 _PATIENCE_SECONDS = 120
 
@@ -85,6 +90,65 @@ def rush(bench: Bench) -> Waits:
         await person.start()
 
     return _play(bench, RUSH, arrive, waits)
+
+
+def _send_newcomers(port: int, per_second: float) -> int:
+    """Each leaves at their first item. Returns the number of requests that failed."""
+    tally = Tally()
+
+    async def arrive(number: int) -> None:
+        person = Participant(f"worker-late-{number}", port, tally)
+        await person.open()
+        await person.start()
+        person.connection.close()
+
+    async def everyone() -> None:
+        start = time.monotonic()
+        async with asyncio.timeout(_PATIENCE_SECONDS), asyncio.TaskGroup() as group:
+            for number in range(round(per_second * FLOOD_SECONDS)):
+                await _sleep_until(start + number / per_second)
+                group.create_task(arrive(number))
+
+    asyncio.run(everyone())
+    return tally.failures.total()
+
+
+def flood(bench: Bench) -> tuple[Waits, float]:
+    """The wait for each answer while newcomers come twice as fast as they can be admitted.
+
+    It lasts until the last of them is in. Also returns how many came each second.
+    """
+    site = make_site(bench.folder(), bench.postgres)
+    waits: list[float] = []
+
+    async def answer(person: Participant, newcomers: Future[int]) -> None:
+        due = time.monotonic() + random.random()
+        while person.item and not newcomers.done():
+            await _sleep_until(due)
+            await person.answer()
+            waits.append(time.monotonic() - due)
+            due += 1
+        person.connection.close()
+
+    async def everyone(port: int, per_second: float) -> int:
+        people = [Participant(new_name(), port, crowd.tally) for _ in range(ANSWERING)]
+        for person in people:
+            await person.open()
+            await person.start()
+        newcomers = elsewhere.submit(_send_newcomers, port, per_second)
+        await asyncio.gather(*(answer(person, newcomers) for person in people))
+        return newcomers.result()
+
+    # The newcomers' driver has a process of its own, or its work would count as the others' wait.
+    with ProcessPoolExecutor(1, get_context("fork")) as elsewhere:
+        elsewhere.submit(int).result()  # forked now, before there are sockets to inherit
+        with site.serve() as server:
+            crowd = Crowd(server.port)
+            crowd.run_arrivals(1)
+            per_second = 2 * crowd.run_arrivals(2)
+            failures = asyncio.run(everyone(server.port, per_second)) + crowd.tally.failures.total()
+    problems = site.problems(crowd.tally.acknowledged)
+    return Waits(waits, failures, problems, site.condition_counts()), per_second
 
 
 def first_page_bytes(bench: Bench) -> int:

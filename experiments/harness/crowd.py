@@ -40,28 +40,35 @@ class Crowd:
         self._stop_at = float("inf")
         self._running: Future[None]
 
-    async def _take_turns(self) -> None:
+    async def _take_turns(self, answering: bool) -> None:
         while self._is_open and time.monotonic() < self._stop_at:
             person = self._kind(new_name(), self._port, self.tally, self._tls)
             try:
                 await person.open()
                 await person.start()
-                while person.item and time.monotonic() < self._stop_at:
+                while answering and person.item and time.monotonic() < self._stop_at:
                     await person.answer()
             finally:
                 person.connection.close()
 
-    async def _gather(self, limit: float) -> None:
+    async def _gather(self, limit: float, answering: bool = True) -> None:
         async with asyncio.timeout(limit), asyncio.TaskGroup() as group:
             for _ in range(self._size):
-                group.create_task(self._take_turns())
+                group.create_task(self._take_turns(answering))
 
     def run(self, seconds: float) -> float:
         """Load the server for so long, and return the decisions acknowledged per second."""
-        before, start = len(self.tally.acknowledged), time.monotonic()
+        return self._rate(lambda: len(self.tally.acknowledged), seconds, answering=True)
+
+    def run_arrivals(self, seconds: float) -> float:
+        """As `run`, with everyone leaving at their first item. Returns arrivals per second."""
+        return self._rate(lambda: self.tally.arrived, seconds, answering=False)
+
+    def _rate(self, count: Callable[[], int], seconds: float, *, answering: bool) -> float:
+        before, start = count(), time.monotonic()
         self._stop_at = start + seconds
-        asyncio.run(self._gather(seconds + _PATIENCE_SECONDS))
-        return (len(self.tally.acknowledged) - before) / (time.monotonic() - start)
+        asyncio.run(self._gather(seconds + _PATIENCE_SECONDS, answering))
+        return (count() - before) / (time.monotonic() - start)
 
     def wait_for_answers(self, count: int) -> None:
         """Return once so many more answers have been acknowledged."""

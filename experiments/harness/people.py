@@ -22,6 +22,8 @@ _SIGNALS = "response_ms=2500&away_ms=0&copied=0&driven=0"
 @dataclass
 class Tally:
     acknowledged: Answers = field(default_factory=dict)
+    arrived: int = 0
+    """People who have reached their first item."""
     finished: int = 0
     failures: Counter[str] = field(default_factory=Counter)
     """Requests that had to be sent again, by status or by exception."""
@@ -82,6 +84,7 @@ class Person:
     async def start(self) -> None:
         self._look_at(reply := await self.begin())
         assert self.item, f"{self.name} was shown no item: {reply}"
+        self.tally.arrived += 1
 
     async def answer(self) -> None:
         assert self.item

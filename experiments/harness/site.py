@@ -1,12 +1,14 @@
 """A made-up study to put under load, and the checks of what it stored."""
 
 import csv
+import os
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import tomlkit
 from sqlalchemy import URL, select
@@ -16,7 +18,7 @@ from unanchor.experiments.harness.servers import Postgres, Server
 from unanchor.store.database import URL_VARIABLE, parse_url
 from unanchor.store.homes import DATABASE_FILE
 from unanchor.store.schema import participants, presentations
-from unanchor.store.study_store import Store
+from unanchor.store.study_store import Store, open_store
 from unanchor.study.settings import MAX_PARTICIPANTS
 
 CONDITIONS = ("random", "heuristic", "dqn", "ac")
@@ -56,6 +58,11 @@ class Site:
         if self.postgres_url:
             return parse_url(self.postgres_url)
         return URL.create("sqlite", database=str(self.folder / DATABASE_FILE))
+
+    def open(self) -> Store:
+        """As a command would open it."""
+        with patch.dict(os.environ, self.env):
+            return open_store(self.folder, create=True)
 
     def serve(self, *arguments: object, **options: Any) -> Server:
         return Server("serve", self.folder, *arguments, env=self.env, **options)
@@ -102,9 +109,10 @@ def make_site(
     *,
     conditions: Sequence[str] = CONDITIONS,
     items: int = 500,
+    columns: Mapping[str, str] | None = None,
     **keys: Any,
 ) -> Site:
-    """Write a study with default settings. `keys` are further keys of study.toml."""
+    """Write a study with default settings. `columns` is [items]; `keys` are further keys."""
     folder.mkdir(parents=True, exist_ok=True)
     rows = make_items(items)
     with (folder / "items.csv").open("w", newline="") as file:
@@ -117,7 +125,7 @@ def make_site(
         "conditions": list(conditions),
         "participants": MAX_PARTICIPANTS,
         "items_per_participant": LIST_LENGTH,
-        "items": {"file": "items.csv", "id": "item", "truth": "truth"},
+        "items": columns or {"file": "items.csv", "id": "item", "truth": "truth"},
         "scorer": {"column": "score"},
     }
     (folder / "study.toml").write_text(tomlkit.dumps(settings | keys))

@@ -13,4 +13,4 @@ def test_the_benchmark_finds_every_answer_stored_and_the_first_page_light(tmp_pa
     assert len(servers) == 2
     for *_, acknowledged, stored, errors in servers:
         assert acknowledged == stored and errors == "0"
-    assert rows[-1][1::2] == ["under 20 KB", "yes"]
+    assert float(rows[-1][1].removesuffix(" KB")) < 20

@@ -56,8 +56,12 @@ def serve(
             raise UnanchorError(f"{folder}: the study is not frozen. Serve it without --as-frozen.")
         store.begin_serving()
         when_listening(host, port, partial(when_ready, base_url(host, port), store))
-        workers = workers or (1 if store.is_sqlite else min(4, os.cpu_count() or 1))
+        workers = workers or default_workers(store)
         run_server(partial(_create_gateway, folder.resolve()), host, port, workers)
+
+
+def default_workers(store: "Store") -> int:
+    return 1 if store.is_sqlite else min(4, os.cpu_count() or 1)
 
 
 def _print_links(url: str, store: "Store") -> None:

@@ -17,7 +17,7 @@ from unanchor.web.shortcut import AnswerShortcut
 
 _ALLOW_NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
 # By the first part of the path. The dashboard has the lane that is left.
-_LANES = {
+LANES = {
     "": "arrivals",
     "join": "arrivals",
     "task": "task",
@@ -30,7 +30,7 @@ def create_gateway(path: Path) -> Gateway:
     """The application as a worker process runs it."""
     app = create_app(path)
     answers = AnswerShortcut(app.extensions["store"], app.extensions["pages"])
-    return Gateway(app, _LANES, {"/task": answers})
+    return Gateway(app, LANES, {"/task": answers})
 
 
 def create_app(path: Path) -> Flask:
