@@ -375,3 +375,23 @@ def test_practice_is_left_out_and_gold_has_no_truth_in_our_own_logs(read):
     assert read(*lines).frame["truth"].tolist() == [1, 1, 1]
     own = [f"{lines[0]},fingerprint,ordering_version", *(f"{line},f,1" for line in lines[1:])]
     assert read(*own).frame["truth"].fillna(9).tolist() == [1, 9]
+
+
+@pytest.mark.parametrize("other", ['{"age": 1}', "1"])
+def test_answers_to_different_questions_are_not_mixed(other):
+    frame = pd.DataFrame({"participant": "a", "position": [1, 2, 3], "screen": ["a", "b", "b"]})
+    frame["said"] = [other, '{"liking": 5}', '{"liking": 2}']
+    with pytest.raises(UnanchorError, match=r'several questions.*"said.liking"'):
+        read_log(frame, LogColumns(rating="said"))
+    for columns in (LogColumns(rating="said.liking"), LogColumns(rating="said", where="screen=b")):
+        assert read_log(frame, columns).frame["rating"].tolist() == [5, 2]
+
+
+def test_several_choices_are_one_label_and_no_key_is_no_answer():
+    cells = ["a", '{"choices": ["a", "b"]}', "['a', 'b']", "None", "[]", "NA"]
+    frame = pd.DataFrame({"participant": "a", "position": range(6), "resp.keys": cells})
+    assert read_log(frame, LogColumns(choice="resp.keys")).frame["choice"].tolist() == [
+        "a",
+        "a|b",
+        "a|b",
+    ]

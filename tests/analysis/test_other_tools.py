@@ -139,6 +139,20 @@ def test_qualtrics_records_its_order_in_many_ways(typed, question, order, tmp_pa
     assert log.frame["item"].head(4).tolist() == [question.format(q) for q in SHOWN["p1"]]
 
 
+@pytest.mark.parametrize(("typed", "question"), [("like_1", "{}_like_1"), (None, "Q{}")])
+def test_qualtrics_blocks_of_two_conditions_may_share_names(typed, question, tmp_path):
+    people = {}
+    for who, arm in zip(ANSWERS, "ABB", strict=True):
+        order = {"FL_5_DO": arm, f"{arm}_DO": shown(who, question)}
+        people[who] = by_question(who, f"<{arm}>{question}") | order
+    path = write_qualtrics(tmp_path / "q.csv", people)
+    path.write_text(re.sub("<.>", "", path.read_text()))
+    log = read_log(path, LogColumns(tool="qualtrics", decision=typed, condition="FL_5_DO"))
+    assert sittings(log) == sorted(ANSWERS.values())
+    assert log.frame.groupby("condition")["item"].nunique().to_dict() == {"A": 4, "B": 4}
+    assert log.frame["item"].nunique() == 8
+
+
 def test_qualtrics_without_a_usable_order(tmp_path):
     people = {who: by_question(who, "Q{}") for who in ANSWERS}
     columns = LogColumns(tool="qualtrics", decision="Q1:Q4")

@@ -114,7 +114,7 @@ class LogCommand(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         shared = [option for group in GROUPS.values() for option in group]
-        own = [option for option in self.get_params(ctx) if option not in shared]
+        own = [p for p in self.get_params(ctx) if isinstance(p, click.Option) and p not in shared]
         for heading, options in {"Options": own, **GROUPS}.items():
             with formatter.section(heading):
                 formatter.write_dl([line for o in options if (line := o.get_help_record(ctx))])

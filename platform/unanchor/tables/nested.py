@@ -11,9 +11,12 @@ import pandas as pd
 
 from unanchor.tables.cells import cell_text
 from unanchor.tables.grid import header_key
+from unanchor.tables.numbers import present
 from unanchor.tables.table import Table
 
 _SEARCHED_CELLS = 200
+# Label Studio writes several choices as an object, and one as plain text.
+_OBJECT = r"""\[?{\s*["'](?!choices")"""
 
 
 def parsed(cell: str) -> Any:
@@ -35,7 +38,18 @@ def plain(value: Any) -> str:
 
 
 def unwrapped(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Objects stay as they are unless every cell answers the same one question."""
+    if (are_objects := cells.str.match(_OBJECT)).any():
+        others = present(cells[~are_objects])
+        if len(keys_in(cells, "")) > 1 or not others.str.fullmatch(r"\[]|{}").all():
+            return _each_nested(cells[~are_objects], plain).reindex(cells.index).fillna(cells)
     return _each_nested(cells, plain).fillna(cells)
+
+
+def keys_in(cells: "pd.Series[str]", column: str) -> list[str]:
+    """The dotted names of what the first objects among these cells hold."""
+    objects = cells[cells.str.match(_OBJECT)].drop_duplicates().head(_SEARCHED_CELLS)
+    return list(dict.fromkeys(name for cell in objects for name in _names(column, parsed(cell))))
 
 
 def nested_column(table: Table, name: str) -> "pd.Series[str] | None":
@@ -47,15 +61,6 @@ def nested_column(table: Table, name: str) -> "pd.Series[str] | None":
             if (cells := cells.fillna("")).ne("").any():
                 return cells
     return None
-
-
-def nested_names(table: Table) -> list[str]:
-    """Names to suggest, from each column's first nested cells."""
-    names: dict[str, None] = {}
-    for column, cells in table.frame.items():
-        for cell in cells[cells.str.match(r"\[?{")].drop_duplicates().head(_SEARCHED_CELLS):
-            names |= dict.fromkeys(_names(str(column), parsed(cell)))
-    return list(names)
 
 
 def _each_nested(cells: "pd.Series[str]", read: Callable[[Any], str]) -> "pd.Series[str]":

@@ -1,5 +1,6 @@
 """A table of text, and the ways to read its columns."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -60,6 +61,12 @@ class Table:
         repeated = frozenset(name for name, count in uses.items() if count > 1)
         frame = frame if filled.all() else frame[filled]
         return cls(path, frame, grid.notes, grid.semicolons, repeated, grid.types, grid.labels)
+
+    def with_cells(self, columns: dict[str, "pd.Series[str]"]) -> "Table":
+        frame = self.frame.copy(deep=False)
+        for name, cells in columns.items():
+            frame[name] = cells
+        return replace(self, frame=frame)
 
     def lengthened(self, rows: pd.Index, kept: list[str], added: pd.DataFrame) -> "Table":
         """The `kept` columns of these rows, which may repeat, beside more cells for each."""
@@ -225,6 +232,11 @@ class Table:
         spellings = cells.groupby(cells.index.isin(parts.index) & day_first)
         times = [read_times(alike, day_first=bool(leads)) for leads, alike in spellings]
         return pd.concat(times).reindex(cells.index)
+
+
+def as_typed(column: str) -> str:
+    """A column's name without what was added to tell it from an earlier namesake."""
+    return re.sub(r" \(column [0-9]+\)$", "", column)
 
 
 def shorten(text: str, length: int = 60) -> str:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from unanchor.tables.grid import header_key
 from unanchor.tables.read import Table
+from unanchor.tables.table import as_typed
 
 QUESTION, POSITION, BLOCK = "question", "display position", "display block"
 # `Block_DO` lists what was shown, joined by bars. Or each `Block_DO_Q1` holds one place.
@@ -17,7 +18,7 @@ Orders = dict[str, pd.DataFrame]
 def read_orders(table: Table) -> Orders:
     parts: dict[str, list[pd.DataFrame]] = {}
     for name in table.frame.columns:
-        if match := ORDER_COLUMN.fullmatch(name):
+        if match := ORDER_COLUMN.fullmatch(as_typed(name)):
             cells = table.frame[name][table.frame[name] != ""]
             if match[2]:
                 places = pd.to_numeric(cells, errors="coerce").dropna()
@@ -39,7 +40,7 @@ def shuffled_flow(orders: Orders) -> str | None:
 def places(orders: Orders, questions: list[str], texts: "pd.Series[str]") -> pd.DataFrame:
     """Each row's place for each question that an order covers. `texts` has every column's."""
     columns = ["row", QUESTION, POSITION, BLOCK]
-    asked = [name for name in texts.index if not ORDER_COLUMN.fullmatch(name)]
+    asked = [name for name in texts.index if not ORDER_COLUMN.fullmatch(as_typed(name))]
     stems = {*asked, *(name.rpartition("_")[0] for name in asked)}
     found = []
     # The innermost order counts: a matrix's, then a block's, then the flow's.
@@ -59,6 +60,7 @@ def places(orders: Orders, questions: list[str], texts: "pd.Series[str]") -> pd.
 
 
 def _known_as(question: str, text: str, stem: str, stem_is_question: bool) -> list[str]:
+    question = as_typed(question)
     if not stem_is_question:
         # Itself, its loop's number, or the matrix or block that it is named after.
         return [question, question.partition("_")[0], question.rpartition("_")[0]]

@@ -9,15 +9,17 @@ import pandas as pd
 from unanchor.analysis.log import display_order
 from unanchor.analysis.log.columns import MARKS, LogColumns
 from unanchor.analysis.log.display_order import BLOCK, POSITION, QUESTION, Orders
-from unanchor.analysis.log.phrases import quoted
+from unanchor.analysis.log.phrases import flag, quoted
 from unanchor.errors import UnanchorError
+from unanchor.spelling import suggestion
 from unanchor.tables.grid import header_key
 from unanchor.tables.read import Table
+from unanchor.tables.table import as_typed
 
 ANSWER = "answer"
 UNANSWERED = "-99"
 KEPT = ("ResponseId", "Status", "DistributionChannel", "participant", "condition", *MARKS)
-_LOOPED = re.compile(r"[0-9]+_(.+)")
+_LOOPED = re.compile(r"([0-9]+)_(.+)")
 _NO_ANSWER = re.compile(r".+_(First Click|Last Click|Page Submit|Click Count|TEXT|DO(_.+)?)")
 
 
@@ -46,9 +48,8 @@ def lengthen(table: Table, columns: LogColumns) -> tuple[Table, LogColumns]:
     notes = [*table.notes, f"The answers are those to {quoted(questions, 8)}."]
     if unplaced:
         notes += [] if order_is_given else [_assume_column_order(table, unplaced, orders)]
-        in_columns = {QUESTION: unplaced, POSITION: range(1, len(unplaced) + 1), BLOCK: ""}
         everyone = pd.DataFrame({"row": table.frame.index})
-        places = pd.concat([places, everyone.merge(pd.DataFrame(in_columns), "cross")])
+        places = pd.concat([places, everyone.merge(_in_column_order(unplaced), "cross")])
 
     added = _answers(table, questions, places)
     for name in columns.named:
@@ -93,39 +94,53 @@ def _without_headers(table: Table) -> tuple[Table, "pd.Series[str]"]:
 
 
 def _questions(table: Table, typed: str | None, orders: Orders) -> tuple[list[str], bool]:
-    """The columns of answers, and whether each was named in full."""
-    names = [name for name in table.frame.columns if not _NO_ANSWER.fullmatch(name)]
-    looped = {name: match[1] for name in names if (match := _LOOPED.fullmatch(name))}
-    if typed:
-        parts = [part.strip() for part in typed.split(",")]
-        chosen = {name for part in parts for name in _fitting(table, part, names, orders)}
-    else:
-        parts = []
+    """The columns of answers, and whether each was named in full.
+
+    A block that was copied for another condition repeats its questions' names.
+    """
+    tags = {column: as_typed(column) for column in table.frame.columns}
+    names = [name for name in dict.fromkeys(tags.values()) if not _NO_ANSWER.fullmatch(name)]
+    looped = {name: match[2] for name in names if (match := _LOOPED.fullmatch(name))}
+    parts = [part.strip() for part in typed.split(",")] if typed else []
+    chosen: set[str] = set()
+    for part in parts:
+        if not (fitting := _fitting(part, names, orders)):
+            advice = suggestion(part, [looped.get(name, name) for name in names], most=60)
+            raise UnanchorError(f'{table.path} has no question "{part}". {advice}')
+        chosen.update(fitting)
+    if not parts:
         chosen = {name for order in orders.values() for name in order["shown"].unique()}
         if len(chosen.intersection(names)) < 2 and len(set(looped.values())) == 1:
             chosen = set(looped)
-    if len(questions := [name for name in names if name in chosen]) < 2:
-        example = next(iter(looped.values()), "Q1,Q2,Q3")
+    if len(chosen := chosen.intersection(names)) < 2:
+        example = flag("decision", next(iter(looped.values()), "Q1,Q2,Q3"))
         raise UnanchorError(
-            f"{table.path}: name all the questions that each person judged, as in --decision "
-            f"{example}. A range such as Q1:Q20, a pattern such as 'face*', or the name of a "
-            "looped or matrix question stands for several."
+            f"{table.path}: name all the questions that each person judged, as in {example}. A "
+            "range such as Q1:Q20, a pattern such as 'face*', or the name of a looped or matrix "
+            "question stands for several."
         )
-    return questions, len(parts) == len(questions)
+    return [column for column, tag in tags.items() if tag in chosen], len(parts) == len(chosen)
 
 
-def _fitting(table: Table, part: str, names: list[str], orders: Orders) -> list[str]:
+def _fitting(part: str, names: list[str], orders: Orders) -> list[str]:
     if (stem := part.removesuffix("_DO")) != part and stem in orders:
         return list(orders[stem]["shown"].unique())
-    if column := table.find(part):
-        return [column]
-    ends = [table.find(end) for end in re.split(r":|\.\.|-", part)]
-    if len(ends) == 2 and ends[0] in names and ends[1] in names:
-        first, last = sorted(names.index(str(end)) for end in ends)
+    lowered, part = [name.lower() for name in names], part.lower()
+    if part in lowered:
+        return [names[lowered.index(part)]]
+    if len(ends := re.split(r":|\.\.|-", part)) == 2 and set(ends) <= set(lowered):
+        first, last = sorted(map(lowered.index, ends))
         return names[first : last + 1]
-    numbered = re.compile(rf"[0-9]+_{re.escape(part)}|{re.escape(part)}_?[0-9]+", re.IGNORECASE)
-    found = [n for n in names if numbered.fullmatch(n) or fnmatchcase(n.lower(), part.lower())]
-    return found or [table.require(part)]
+    numbered = re.compile(rf"[0-9]+_{re.escape(part)}|{re.escape(part)}_?[0-9]+")
+    return [n for n in names if numbered.fullmatch(n.lower()) or fnmatchcase(n.lower(), part)]
+
+
+def _in_column_order(questions: list[str]) -> pd.DataFrame:
+    """A new block begins where loops are counted afresh, or names are used again."""
+    loops = pd.Series([int(m[1]) if (m := _LOOPED.fullmatch(name)) else 0 for name in questions])
+    uses = loops.groupby(list(map(as_typed, questions))).cumcount()
+    blocks = ((loops.diff() < 0) | (uses.diff() > 0)).cumsum().astype(str)
+    return pd.DataFrame({QUESTION: questions, POSITION: loops.index + 1, BLOCK: blocks})
 
 
 def _assume_column_order(table: Table, questions: list[str], orders: Orders) -> str:
@@ -138,7 +153,8 @@ def _assume_column_order(table: Table, questions: list[str], orders: Orders) -> 
         )
     return (
         f"No display order covers {quoted(questions, 3)}, so the order of the columns is used. If "
-        'they were shuffled, that is wrong: export again with "Export viewing order data".'
+        "they were shuffled, that is wrong: export the viewing order too, or for a loop name the "
+        "question that stores its number with --position."
     )
 
 

@@ -117,18 +117,14 @@ class _Reader:
         columns = with_answer_named(columns, table)
         table, self.columns = with_files_as_people(table, columns, self.file_column)
         self.names = find_columns(table, self.columns, has_item_table)
-        cells = {
-            name: table.frame[name] if self.is_own else unwrapped(table.frame[name])
-            for role, name in self.names.items()
-            if role in (*ANSWERS, "truth")
-        }
         if self.file_column:
             # A person's own file may name them on one row only, or not at all.
             files, ids = table.frame[self.file_column], table.frame[self.names["participant"]]
             by_file = ids.mask(ids == "").groupby(files)
             only = by_file.transform("first").fillna(files)
-            cells[self.names["participant"]] = ids.mask(by_file.transform("nunique") <= 1, only)
-        self.table = replace(table, frame=table.frame.assign(**cells))
+            ids = ids.mask(by_file.transform("nunique") <= 1, only)
+            table = table.with_cells({self.names["participant"]: ids})
+        self.table = table
 
     def choose_rows(self) -> pd.Series:
         """Keep the rows that hold someone's answer, and return the answers."""
@@ -144,6 +140,9 @@ class _Reader:
         if self.file_column and self.file_column != who:
             table = without_copied_files(table, table.frame[who], self.file_column, notes)
 
+        if not self.is_own:
+            wrapped = filter(None, (column, self.names.get("truth")))
+            table = table.with_cells({name: unwrapped(table.frame[name]) for name in wrapped})
         self.columns = with_both_labels(table, column, self.columns)
         answers = read_answers(table, column, self.columns)
         if self.columns.yes or self.columns.no:

@@ -11,7 +11,7 @@ from unanchor.errors import UnanchorError
 from unanchor.evidence.conditions import CONTROL, SELECTED
 from unanchor.spelling import suggestion
 from unanchor.tables.grid import header_key
-from unanchor.tables.nested import nested_column, nested_names
+from unanchor.tables.nested import keys_in, nested_column
 from unanchor.tables.read import Table
 from unanchor.tables.table import shorten
 
@@ -25,7 +25,7 @@ def with_nested_columns(table: Table, columns: LogColumns) -> Table:
     """Add the values that flags name with dots."""
     absent = [name for name in columns.named if "." in name and not table.find(name)]
     found = {name: cells for name in absent if (cells := nested_column(table, name)) is not None}
-    return replace(table, frame=table.frame.assign(**found)) if found else table
+    return table.with_cells(found)
 
 
 def with_answer_named(columns: LogColumns, table: Table) -> LogColumns:
@@ -114,7 +114,8 @@ def find_columns(table: Table, columns: LogColumns, has_item_table: bool) -> dic
 
 
 def no_column(table: Table, name: str) -> str:
-    known = [*table.frame.columns, *nested_names(table)]
+    known = list(table.frame.columns)
+    known += [key for column in known for key in keys_in(table.frame[column], column)]
     ending = [other for other in known if header_key(other).endswith(f".{header_key(name)}")]
     advice = suggestion(ending[0] if ending else name, map(shorten, known), most=40)
     return f'{table.path} has no column "{name}". {advice}'

@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -84,4 +83,4 @@ def file_names(table: Table) -> "pd.Series[str]":
 
 def with_file_column(table: Table) -> tuple[Table, str]:
     column = "source file" if table.find("file") else "file"
-    return replace(table, frame=table.frame.assign(**{column: file_names(table)})), column
+    return table.with_cells({column: file_names(table)}), column

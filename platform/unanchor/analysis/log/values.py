@@ -11,7 +11,7 @@ from unanchor.analysis.log.columns import LogColumns
 from unanchor.analysis.log.phrases import flag, quoted
 from unanchor.analysis.log.roles import is_own_export
 from unanchor.errors import UnanchorError
-from unanchor.tables.nested import unwrapped
+from unanchor.tables.nested import keys_in, unwrapped
 from unanchor.tables.numbers import ANSWERS as YES_NO
 from unanchor.tables.numbers import MISSING, present
 from unanchor.tables.read import Table
@@ -63,10 +63,15 @@ def with_both_labels(table: Table, column: str, columns: LogColumns) -> LogColum
 
 def read_answers(table: Table, column: str, columns: LogColumns) -> "pd.Series[Any]":
     """NaN where there is none, or where its label is neither a yes nor a no."""
-    if columns.answer == "choice":
-        return _labels(table, column)
     if columns.yes or columns.no:
         return _by_label(table, column, columns)
+    if not is_own_export(table) and (keys := keys_in(table.frame[column], column)):
+        raise UnanchorError(
+            f'{table.path}: "{column}" holds answers to several questions. Name one of '
+            f"{quoted(keys, 10)}, or choose the rows with --where."
+        )
+    if columns.answer == "choice":
+        return _labels(table, column)
     threshold = columns.yes_from
     if columns.yes_above is not None:
         threshold = float(np.nextafter(columns.yes_above, np.inf))
@@ -124,6 +129,7 @@ def _by_label(table: Table, column: str, columns: LogColumns) -> "pd.Series[floa
 
 
 def _labels(table: Table, column: str) -> "pd.Series[str]":
-    """R writes NA and JavaScript null for no answer, but "None" and "N/A" are often options."""
+    """R, JavaScript and PsychoPy have words for no answer, but "None" is often an option."""
     words = table.words(column)
-    return words.mask(words.isin([""] if is_own_export(table) else ["", "NA", "null"]))
+    missing = [] if is_own_export(table) else ["NA", "null", *["None"] * column.endswith(".keys")]
+    return words.mask(words.isin(["", *missing]))
