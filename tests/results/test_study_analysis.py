@@ -54,3 +54,12 @@ def test_a_pause_splits_a_sitting_in_a_study_and_in_its_export(make_study, site,
         assert typed["sequence"].tolist() == sequences
         exported = read_log(tmp_path / "export/decisions.csv", columns).frame
         assert exported["sequence"].tolist() == sequences
+
+
+def test_rows_of_a_study_can_be_chosen(make_study, site, run):
+    client = site(folder := make_study())
+    for name in ("a", "b"):
+        Visitor(client, name).finish()
+    result = run("analyze", folder, "--where", "condition=random", "--json")
+    assert "Kept 4 of 8 rows, from 1 participant" in result.stderr
+    assert list(json.loads(result.stdout)["conditions"]) == ["random"]
