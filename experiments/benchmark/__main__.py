@@ -156,7 +156,7 @@ def main(
                 if case in _PER_DATABASE:
                     measure, result = _PER_DATABASE[case](bench)
                     rows.append((f"{measure}, {bench.database}", result))
-                    progress(f"{rows[-1][0]}: {rows[-1][2]}")
+                    progress(f"{rows[-1][0]}: {result}")
                 elif case in SERVERS:
                     if case == "psiturk" and package:
                         rate = throughput.psiturk(bench, package, psiturk_workers)
