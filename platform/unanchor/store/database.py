@@ -60,8 +60,6 @@ def parse_url(text: str) -> URL:
 def _prepare_sqlite(connection: Any, _record: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA foreign_keys = ON")
-    # Or the log would stay as large as the largest transaction, which may hold every image.
-    connection.execute("PRAGMA journal_size_limit = 16000000")
 
 
 def _prepare_postgres(connection: Any, _record: object) -> None:
@@ -186,6 +184,14 @@ class Database:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         with self.exclusive() as connection:
             migrations.upgrade(connection)
+        if revision:
+            self.shrink_log()
+
+    def shrink_log(self) -> None:
+        """After writing images: SQLite's log stays as large as the largest transaction."""
+        if self.is_sqlite:
+            with self.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         if watch := self._watch:

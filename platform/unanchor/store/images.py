@@ -28,18 +28,18 @@ def stored_keys(connection: Connection) -> set[str]:
     return set(connection.scalars(select(images.c.key)))
 
 
-def add_images(connection: Connection, snapshot: Snapshot, root: Path) -> None:
-    """Copy in those that are missing, one at a time."""
+def add_images(connection: Connection, snapshot: Snapshot, root: Path) -> int:
+    """Copy in those that are missing, one at a time, and return how many."""
     held = stored_keys(connection)
-    for key, name in {key: name for name, key in snapshot.image_keys.items()}.items():
-        if key in held:
-            continue
+    missing = {key: name for name, key in snapshot.image_keys.items() if key not in held}
+    for key, name in missing.items():
         content = (path := root / name).read_bytes()
         if hashlib.sha256(content).hexdigest() != snapshot.images[name]:
             raise UnanchorError(f"{path}: changed while the study was being read. Try again.")
         kind = path.suffix[1:].lower().replace("jpg", "jpeg")
         row = {"key": key, "media_type": f"image/{kind}", "content": content}
         connection.execute(insert(images), row)
+    return len(missing)
 
 
 def drop_images(connection: Connection, keys: Collection[str]) -> None:

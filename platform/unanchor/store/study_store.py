@@ -168,7 +168,7 @@ class Store(Database):
                     raise UnanchorError(f"{folder.path}: the study froze just now. Try again.")
                 values["target"] = max(study.target, folder.settings.participants)
             _keep_snapshot(connection, snapshot)
-            add_images(connection, snapshot, folder.path)
+            added = add_images(connection, snapshot, folder.path)
             if study:
                 keep_outgoing_terms(connection, folder.settings.recruitment)
                 connection.execute(update(schema.study), values)
@@ -177,6 +177,8 @@ class Store(Database):
                 name = {"folder_name": folder.path.resolve().name, "homes": [Home.of(folder.path)]}
                 connection.execute(insert(schema.study), values | new_keys() | start | name)
             _drop_unused_snapshots(connection)
+        if added:
+            self.shrink_log()
         if not study:
             self.identity.move_in()
         self._snapshots[snapshot.fingerprint] = snapshot
