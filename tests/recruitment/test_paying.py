@@ -89,7 +89,7 @@ def test_a_faulty_list_of_bonuses_pays_nobody(study_on, tmp_path):
 def test_bonuses_over_the_budget_are_held_while_rewards_are_paid(study_on, service):
     study = study_on(service, participants=4, terms={"budget": "9.50"}).launch()
     people = study.complete(2)
-    assert "so none of them is made" in study.pay("--bonus", "1.00", code=1).stderr
+    assert "so none of them gets it" in study.pay("--bonus", "1.00", code=1).stderr
     assert study.paid == {worker.id: [150] for worker in people}
     study.run("stop")  # the places that stay empty no longer count
     study.pay("--bonus", "1.00")
@@ -358,7 +358,7 @@ def test_all_leaves_out_whoever_finished_after_the_list_was_written(study_on, tm
 def test_the_plan_explains_a_bonus_that_waits_before_it_asks(study_on):
     study = study_on("prolific").launch()
     study.complete()
-    assert "need a budget of" in study.run("pay", "--bonus", "500", input="n\n", code=1).stderr
+    assert "needs a budget of" in study.run("pay", "--bonus", "500", input="n\n", code=1).stderr
     slow = study.arrive().finish()
     assert "is not remembered" in study.pay("--bonus", "0.25").stderr
     slow.submit()

@@ -77,7 +77,7 @@ def test_a_full_study_can_be_resumed_and_is_refilled_when_a_place_comes_free(stu
     assert "Every place is taken" in study.run("resume").stdout
 
     status = study.status()
-    assert status["shortfall"] == 0 and "2 places come free once" in status["notes"][0]
+    assert status["shortfall"] == 0 and "2 places will come free" in status["notes"][0]
     study.run("extend", "--yes")
     screened[0].give_back()
     study.status()
@@ -114,6 +114,9 @@ def test_people_owed_by_link_get_a_total_and_a_list(study_on):
     assert [row["amount"] for row in csv.DictReader(io.StringIO(listed))] == ["1.50", "1.50"]
     researcher.confirm(click(researcher, plan, "Record as paid"))
     assert "Paid so far 1.50 USD Owed 1.50 USD" in researcher.read("recruitment")
+    study.complete()
+    researcher.confirm(click(researcher, researcher.post("pay"), "I have paid my last list"))
+    assert "Paid so far 3.00 USD Owed 1.50 USD" in researcher.read("recruitment")
 
 
 def test_each_waiting_line_carries_its_actions_and_no_flag(study_on):

@@ -87,6 +87,8 @@ class Account:
     def progress(self) -> str:
         if not (worker := self.worker):
             return "never consented"
+        if self.has_finished and worker.withdrawn_at:
+            return "withdrew on the last page"
         if worker.stage in ("declined", "screened_out", "finished"):
             return worker.stage.replace("_", " ")
         verb = "withdrew" if worker.stage == "withdrawn" else "stopped"
@@ -154,6 +156,8 @@ class Account:
         """Earned less received or waived, by purpose. It is negative where they have had more."""
         work = REWARD if REWARD in self.earned else PART
         balances = {work: ZERO, OTHER: ZERO} | self.earned
+        if not self.payments:
+            return balances
         for purpose in balances:
             balances[purpose] -= self.received(*(WORK if purpose == work else [purpose]))
         for payment in self.payments:

@@ -22,6 +22,7 @@ from unanchor.recruitment.providers.calls import NotFound, ServiceError
 from unanchor.recruitment.providers.registry import provider_named
 from unanchor.recruitment.reconciling import is_in_doubt, reconcile
 from unanchor.recruitment.spending import read_books
+from unanchor.spelling import count
 from unanchor.store.launches import (
     Launch,
     add_launch,
@@ -154,7 +155,7 @@ def _plan_extension(campaign: Campaign, participants: int | None, *, may_add: bo
         added = 0
         notes.append(f"Recruitment is {now.state}.")
     elif added and not may_add:
-        notes.append(f"The target needs {added} more paid places. `unanchor extend` buys them.")
+        notes.append(f"The target needs {count(added, 'more paid place')}: see `unanchor extend`.")
         added = 0
     elif reopens and service and service.reopens_by_new_place and not standing.unposted:
         added = max(added, records.is_stopped)

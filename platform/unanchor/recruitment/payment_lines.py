@@ -57,6 +57,8 @@ class Line:
     """What the researcher can say to end the wait."""
     payment: Payment | None = None
     """The ledger's row, if the line is about one that is already there."""
+    is_unlisted: bool = False
+    """It came to be owed after the researcher took their last list of people to pay by hand."""
 
     @property
     def name(self) -> str:
@@ -135,7 +137,9 @@ def lines_for(
     for due in account.dues:
         if not (account.status == "submitted" and account.is_paid_by_review(due)):
             line = _route(account, due, standing, request)
-            lines.append(_apply_marks(line, request, _came_after(account, standing, listed_at)))
+            if _came_after(account, standing, listed_at):
+                line = replace(line, is_unlisted=True, why=f"{line.why}; not on your last list")
+            lines.append(_apply_marks(line, request))
     yield from (_hold(line, standing) for line in lines)
     yield from (_follow(account, payment, request) for payment in account.under_way)
 
@@ -230,22 +234,23 @@ def _came_after(account: Account, standing: Standing, listed_at: float | None) -
     return account.worker.last_seen + patience > listed_at
 
 
-def _apply_marks(line: Line, request: PayRequest, is_unlisted: bool) -> Line:
+def _apply_marks(line: Line, request: PayRequest) -> Line:
     """The researcher's word on a sum that we cannot send, or that they settled themselves."""
     account = line.account
     if any(payment.status == "uncertain" for payment in account.payments) or not line.amount:
         return line  # their mark is about the payment in doubt
     is_named = request.names("mark_paid", account) or request.names("waive", account)
-    applies = request.names if is_named else request.says
-    if applies("mark_paid", account) and (is_named or "mark_paid" in line.choices):
-        marked = replace(line, action="mark paid", method="by hand", why="you paid it yourself")
-    elif applies("waive", account) and (is_named or "waive" in line.choices):
-        marked = replace(line, action="waive", method="by hand", why="it will not be paid")
-    else:
+    if line.action != "wait" and not is_named:
         return line
-    if is_unlisted and not is_named:
-        return line.waits("not on your last list: take another, or name them", *line.choices)
-    return replace(marked, choices=())
+    if line.is_unlisted and not is_named:
+        return line
+    applies = request.names if is_named else request.says
+    marked = replace(line, method="by hand", choices=())
+    if applies("mark_paid", account) and (is_named or "mark_paid" in line.choices):
+        return replace(marked, action="mark paid", why="you paid it yourself")
+    if applies("waive", account) and (is_named or "waive" in line.choices):
+        return replace(marked, action="waive", why="it will not be paid")
+    return line
 
 
 def _hold(line: Line, standing: Standing) -> Line:

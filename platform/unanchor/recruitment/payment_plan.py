@@ -11,6 +11,7 @@ from unanchor.recruitment.payment_lines import SENDS, Line, lines_for
 from unanchor.recruitment.providers.recruiter import Payer
 from unanchor.recruitment.reconciling import Standing
 from unanchor.recruitment.spending import Books
+from unanchor.spelling import count
 from unanchor.store.launches import Launch
 
 PROMISED = (BONUS, REWARD, PART)
@@ -55,7 +56,7 @@ class PaymentPlan:
     def by_hand_summary(self) -> str:
         total = show(sum((line.amount for line in self.by_hand), ZERO), self._currency)
         people = len({line.account.person for line in self.by_hand})
-        return f"You owe {total} to {people:,} {'person' if people == 1 else 'people'}"
+        return f"You owe {total} to {count(people, 'person', 'people')}"
 
     @property
     def _currency(self) -> str:
@@ -108,9 +109,10 @@ def draw_up(
             continue
         held.add(purpose)
         over_budget.append(
-            f'recruitment.budget: the {len(group)} payments for "{purpose}" need a budget of '
+            f'recruitment.budget: paying "{purpose}" to {count(len(group), "person", "people")} '
+            "needs a budget of "
             f"{show(needed, tariff_of(launch).currency)}, not {budget:,.2f}, so none of "
-            "them is made."
+            "them gets it."
         )
     lines = [
         line.waits("over the budget") if _sends(line) and line.purpose in held else line
@@ -158,7 +160,8 @@ def _needed(books: Books, group: list[Line]) -> Decimal:
 def _bonus_notes(standing: Standing, request: PayRequest, lines: list[Line]) -> list[str]:
     notes = []
     if repeats := sum(any(map(each.has, request.bonuses_for(each))) for each in standing.accounts):
-        notes.append(f"{repeats} people already have this bonus. Give it a label to pay another.")
+        have = count(repeats, "person already has", "people already have")
+        notes.append(f"{have} this bonus. Give it a label to pay another.")
     held_over = {
         line.account.person
         for line in lines

@@ -10,6 +10,8 @@ from unanchor.recruitment.money import from_cents, show
 from unanchor.recruitment.providers.registry import provider_named
 from unanchor.recruitment.reconciling import Standing, reconcile
 from unanchor.recruitment.spending import Spend
+from unanchor.spelling import count
+from unanchor.store.outcomes import asking_to_withdraw, read_outcomes
 from unanchor.store.schema import Mode, PaymentStatus, State
 
 
@@ -30,12 +32,12 @@ class Advice(NamedTuple):
 
 
 LISTS = {
+    "overpaid": "Paid too much, or about to be",
     "unpaid": "Finished but unpaid",
     "owed": "Owed a part payment or a bonus",
     "unfinished": "Submitted without finishing",
     "uncertain": "Payments in doubt",
     "pending": "Payments on their way",
-    "overpaid": "Paid too much, or about to be",
 }
 
 
@@ -103,7 +105,12 @@ def status(campaign: Campaign) -> Status:
     for account in standing.accounts:
         for name, detail in _entries(account, spend.currency):
             people[name].append(Person(account.worker_id, account.pseudonym, detail))
-    notes = map(Advice, standing.notes + campaign.ignored_edits(launch))
+    notes, snapshot = standing.notes + campaign.ignored_edits(launch), campaign.store.snapshot()
+    with campaign.store.read() as connection:
+        outcomes = read_outcomes(connection, snapshot, launch.mode)
+        if asking := len(asking_to_withdraw(connection, launch.mode)):
+            notes.append(f"{_people(asking)} asked to withdraw. Decide on it in the dashboard.")
+    by_link = [each.worker.id for each in standing.accounts if each.worker and each.came_by_link]
     return Status(
         launch.recruiter,
         launch.mode,
@@ -112,14 +119,18 @@ def status(campaign: Campaign) -> Status:
         launch.is_offered,
         launch.target,
         standing.complete,
-        records.working + sum(a.came_by_link and not a.has_left for a in standing.accounts),
+        records.working + sum(outcomes.get(who) == "working" for who in by_link),
         records.posted,
         records.free,
         standing.shortfall(launch.target) if service_of(launch) else 0,
         spend,
         people,
-        [*notes, *_about_places(standing), *_about_money(standing, spend)],
+        [*map(Advice, notes), *_about_places(standing), *_about_money(standing, spend)],
     )
+
+
+def _people(number: int) -> str:
+    return count(number, "person", "people")
 
 
 def _entries(account: Account, currency: str) -> list[tuple[str, str]]:
@@ -137,7 +148,7 @@ def _entries(account: Account, currency: str) -> list[tuple[str, str]]:
     kinds: dict[PaymentStatus, str] = {"sent": "pending", "offered": "pending"}
     for payment in account.under_way:
         amount = show(from_cents(payment.cents), currency)
-        entries.append((kinds.get(payment.status, "uncertain"), f"{payment.purpose} of {amount}"))
+        entries.append((kinds.get(payment.status, "uncertain"), f"{amount}; {payment.purpose}"))
     if account.overpaid:
         too_much = show(account.overpaid, currency)
         entries.append(("overpaid", f"{too_much} too much: approved after being paid by bonus"))
@@ -177,14 +188,18 @@ def _about_places(standing: Standing) -> list[Advice]:
     if launch.state == "stopped":
         return advice
     if standing.unposted:
-        advice.append(Advice(f"{standing.unposted} places were never posted.", "extend"))
+        advice.append(
+            Advice(
+                f"{count(standing.unposted, 'place was', 'places were')} never posted.", "extend"
+            )
+        )
     elif shortfall := standing.shortfall(launch.target):
-        advice.append(Advice(f"The target needs {shortfall} more paid places.", "extend"))
+        advice.append(Advice(f"The target needs {count(shortfall, 'more paid place')}.", "extend"))
     elif not launch.is_offered:
         text = f"{service} is not offering the free places."
         advice.append(Advice(text, "extend" if records.is_stopped else "resume"))
     if standing.returning and standing.complete < launch.target:
-        text = f"{standing.returning} places come free once people return them, as they were asked."
+        text = f"{count(standing.returning, 'place')} will come free when returned, as was asked."
         advice.append(Advice(text))
     return advice
 
@@ -194,17 +209,17 @@ def _about_money(standing: Standing, spend: Spend) -> list[Advice]:
     service = provider_of(launch).title
     if at_risk := sum(map(_will_be_overpaid, accounts)):
         text = (
-            f"{at_risk} people submitted after being paid by other means. {service} will pay them "
-            "the whole reward as well, unless they return it or it is rejected."
+            f"{_people(at_risk)} submitted after being paid by other means. {service} will pay "
+            "them the whole reward as well, unless they return it or it is rejected."
         )
         advice.append(Advice(text, "pay"))
     if asked := sum(bool(each.unexplained and each.dues) for each in accounts):
-        text = f"{asked} people who are owed money have had a payment that is not in our ledger."
+        text = f"The pay of {_people(asked)} waits, as they had a payment that we did not make."
         advice.append(Advice(text, "pay"))
     if launch.state == "stopped" and standing.late_places:
         text = (
-            f"{standing.late_places} people who timed out could still submit, so their rewards "
-            "stay committed."
+            f"{_people(standing.late_places)} who timed out could still submit, so their pay "
+            "stays committed."
         )
         advice.append(Advice(text))
     coming = sum(each.is_complete or not each.has_left for each in accounts)

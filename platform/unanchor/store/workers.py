@@ -24,6 +24,7 @@ class Worker(NamedTuple):
     retracted: bool
     excluded_at: float | None
     erased_at: float | None
+    withdrawn_at: float | None
     answered: int
     last_seen: float
     holds_place: bool

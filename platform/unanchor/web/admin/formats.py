@@ -7,13 +7,10 @@ from markupsafe import Markup, escape
 
 from unanchor.recruitment.money import from_cents
 from unanchor.recruitment.money import show as money
+from unanchor.spelling import count
 from unanchor.store.outcomes import OUTCOMES
 
 __all__ = ["OUTCOMES", "count", "duration", "from_cents", "moment", "money", "percent", "prose"]
-
-
-def count(number: int, one: str = "", many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or (one and one + 's')}".rstrip()
 
 
 def percent(part: float, whole: float) -> str:

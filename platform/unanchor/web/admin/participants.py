@@ -13,7 +13,7 @@ from unanchor.store.ledger import read_payments
 from unanchor.store.outcomes import asking_to_withdraw
 from unanchor.study.settings.quality import FLAGS
 from unanchor.web.admin.context import ACTOR, Dashboard, current_dashboard, given, page_number
-from unanchor.web.admin.recruitment import accounts_of
+from unanchor.web.admin.recruitment import accounts_of, launch_of
 from unanchor.web.admin.sequence_chart import legend, sequence_tiles
 
 blueprint = Blueprint("participants", __name__)
@@ -129,7 +129,7 @@ def _read_back(dashboard: Dashboard, who: roster.Record, quality: Quality, actio
 
 
 def _who_comes_next(dashboard: Dashboard) -> str:
-    launch, _ = accounts_of(dashboard)
+    launch = launch_of(dashboard)
     if launch and launch.state == "stopped":
         return "Recruitment is stopped, so no newcomer can take it."
     if launch and launch.state == "paused":

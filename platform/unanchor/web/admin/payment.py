@@ -1,6 +1,7 @@
 """The payment plan, and its confirmation."""
 
 import io
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -99,7 +100,8 @@ def plan_or_pay() -> str:
     dashboard, asked = current_dashboard(), _asked()
     campaign = campaign_of(dashboard)
     if digest := given("digest"):
-        result = pay(campaign, asked.request(), digest)
+        # The second half of a double click waits for the first, and reports what it did.
+        result = pay(replace(campaign, patience=60), asked.request(), digest)
         tables = {
             "Failed": [(*line.row[:-1], why) for line, why in result.failed],
             "Uncertain": [line.row for line in result.uncertain],

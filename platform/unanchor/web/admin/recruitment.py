@@ -12,7 +12,7 @@ from unanchor.recruitment import control, launching
 from unanchor.recruitment.campaign import Campaign, describe, provider_of, read_launch
 from unanchor.recruitment.launch_checks import is_loopback
 from unanchor.recruitment.providers.registry import PROVIDER_NAMES, all_providers
-from unanchor.recruitment.spending import Spend, spend
+from unanchor.recruitment.spending import Spend, read_books
 from unanchor.recruitment.status import status
 from unanchor.store.launches import Launch, read_launches
 from unanchor.store.overview import filled_places
@@ -32,12 +32,20 @@ def campaign_of(dashboard: Dashboard) -> Campaign:
     return Campaign(dashboard.store, dashboard.folder, ACTOR, dashboard.mode, _PATIENCE_SECONDS)
 
 
-def accounts_of(dashboard: Dashboard) -> tuple[Launch, Spend] | tuple[None, None]:
-    """As last recorded: no service is asked. Trials have none, nor a rehearsal not yet begun."""
+def launch_of(dashboard: Dashboard) -> Launch | None:
+    """Trials have none, nor a rehearsal not yet begun."""
     with dashboard.store.read() as connection:
         if dashboard.mode != "live" and dashboard.mode not in read_launches(connection):
-            return None, None
-        return read_launch(connection, dashboard.mode), spend(connection, dashboard.mode)
+            return None
+        return read_launch(connection, dashboard.mode)
+
+
+def accounts_of(dashboard: Dashboard) -> tuple[Launch, Spend] | tuple[None, None]:
+    """As last recorded: no service is asked."""
+    if not (launch := launch_of(dashboard)):
+        return None, None
+    with dashboard.store.read() as connection:
+        return launch, read_books(connection, launch).spend
 
 
 @blueprint.get("/recruitment")
