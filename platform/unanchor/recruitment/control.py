@@ -8,8 +8,9 @@ from unanchor.errors import UnanchorError
 from unanchor.recruitment.campaign import Campaign, describe, provider_of, service_of
 from unanchor.recruitment.money import show
 from unanchor.recruitment.providers.calls import ServiceError, asking_after
-from unanchor.recruitment.reconciling import Standing, is_in_doubt, reconcile
+from unanchor.recruitment.reconciling import is_in_doubt, reconcile
 from unanchor.recruitment.spending import Spend
+from unanchor.recruitment.standing import Standing
 from unanchor.store.launches import Launch, change_launch
 from unanchor.store.schema import State
 

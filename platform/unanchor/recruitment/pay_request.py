@@ -10,7 +10,7 @@ from unanchor.recruitment.account import BONUS, Account
 from unanchor.recruitment.campaign import provider_of, service_of
 from unanchor.recruitment.money import ZERO
 from unanchor.recruitment.providers.recruiter import Payer
-from unanchor.recruitment.reconciling import Standing
+from unanchor.recruitment.standing import Standing
 from unanchor.store.launches import Launch
 
 EVERYONE = "all"

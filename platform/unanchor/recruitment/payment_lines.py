@@ -12,7 +12,7 @@ from unanchor.recruitment.campaign import provider_of
 from unanchor.recruitment.money import ZERO, from_cents, to_cents
 from unanchor.recruitment.pay_request import Decision, PayRequest, can_ask_return, time_left
 from unanchor.recruitment.receipts import new_payment, review_receipt
-from unanchor.recruitment.reconciling import Standing, can_complete
+from unanchor.recruitment.standing import Standing, can_complete
 from unanchor.store.launches import Launch
 from unanchor.store.ledger import Method, Payment
 from unanchor.store.schema import PaymentStatus

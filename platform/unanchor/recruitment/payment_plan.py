@@ -9,8 +9,8 @@ from unanchor.recruitment.money import ZERO, show
 from unanchor.recruitment.pay_request import Decision, PayRequest, by_person, check
 from unanchor.recruitment.payment_lines import SENDS, Line, lines_for
 from unanchor.recruitment.providers.recruiter import Payer
-from unanchor.recruitment.reconciling import Standing
 from unanchor.recruitment.spending import Books
+from unanchor.recruitment.standing import Standing
 from unanchor.spelling import count
 from unanchor.store.launches import Launch
 

@@ -19,7 +19,14 @@ from unanchor.recruitment.providers.recruiter import Submission
 from unanchor.recruitment.providers.registry import provider_named
 from unanchor.store.database import Connection
 from unanchor.store.launches import Launch
-from unanchor.store.ledger import COSTING, Payment, read_payments, read_whereabouts, total_besides
+from unanchor.store.ledger import (
+    COSTING,
+    Payment,
+    Whereabouts,
+    read_payments,
+    read_whereabouts,
+    total_besides,
+)
 from unanchor.store.schema import Mode
 from unanchor.store.terms import read_past_terms
 from unanchor.store.workers import Worker, count_workers, read_workers
@@ -127,6 +134,12 @@ def is_idle(worker: Worker, terms: RecruitmentSettings) -> bool:
     return time.time() - worker.last_seen > terms.allowed_minutes * 60
 
 
+def _as_reviewed(payments: Iterable[Payment]) -> Whereabouts | None:
+    """From the ledger, for someone of whom the service's word has not been stored yet."""
+    reviews = {each.status for each in payments if each.method == "approval"}
+    return "approved" if "paid" in reviews else "rejected" if "rejected" in reviews else None
+
+
 def read_books(
     connection: Connection, launch: Launch, submissions: Mapping[str, Submission] | None = None
 ) -> Books:
@@ -138,12 +151,12 @@ def read_books(
         ledger[payment.person].append(payment)
     accounts = []
     for person in workers | whereabouts | ledger:
-        worker, status = workers.get(person), whereabouts.get(person)
+        worker, payments = workers.get(person), tuple(ledger.get(person, ()))
+        status = whereabouts.get(person) or _as_reviewed(payments)
         by_link = worker is not None and not provider_named(worker.recruiter).service
         if worker and by_link and (not worker.is_working or is_idle(worker, launch.terms)):
             status = status or "left"
         offer, submission = offer_to(worker, launch, past), (submissions or {}).get(person)
-        payments = tuple(ledger.get(person, ()))
         accounts.append(Account(person, offer, worker, by_link, status, payments, submission))
     return Books(launch, accounts)
 

@@ -8,8 +8,9 @@ from unanchor.recruitment.account import REWARD, WORK, Account
 from unanchor.recruitment.campaign import Campaign, describe, provider_of, service_of
 from unanchor.recruitment.money import from_cents, show
 from unanchor.recruitment.providers.registry import provider_named
-from unanchor.recruitment.reconciling import Standing, reconcile
+from unanchor.recruitment.reconciling import reconcile
 from unanchor.recruitment.spending import Spend
+from unanchor.recruitment.standing import Standing
 from unanchor.spelling import count
 from unanchor.store.outcomes import asking_to_withdraw, read_outcomes
 from unanchor.store.schema import Mode, PaymentStatus, State
