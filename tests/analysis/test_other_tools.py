@@ -211,3 +211,13 @@ def test_the_sample_exports_beside_the_real_data(data_dir, read_by_command, monk
     for path in Path("../text").iterdir():
         with pytest.raises(UnanchorError, match="again as UTF-8"):
             read_text(path)
+
+
+def test_the_notes_to_share_name_nobody(folder, tmp_path):
+    shutil.copytree(folder / "pavlovia", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "p3_later.csv").write_text("key_resp.keys,participant\nz,P3\n")
+    log = read_log(tmp_path, LogColumns(decision="key_resp.keys", yes="z", file_order=True))
+    private = re.compile(r"[pP][1-4]|\.csv")
+    assert all(map(private.search, log.notes)) and "are merged" in log.notes[-1]
+    shared = log.notes_to_share()
+    assert len(shared) == len(log.notes) and not any(map(private.search, shared))

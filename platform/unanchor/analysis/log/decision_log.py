@@ -1,5 +1,6 @@
 """The one tidy, typed log that the analysis, the adjustment and the training read."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,6 +18,7 @@ from unanchor.tables.table import shorten
 from unanchor.tables.typed import typed_frame
 
 FIRST_ANSWERS = 6
+_NAMING = re.compile(r', participant ".*?"(?=[;.])|, among them .*(?=\.$)')
 _SPELLINGS: dict[Answer, Callable[[Any], str]] = {
     "decision": lambda said: "yes" if said else "no",
     "rating": "{:g}".format,
@@ -86,6 +88,16 @@ class DecisionLog:
             f"Columns: {', '.join(jobs)}.",
             f"{who} begins: {answers}.",
         ]
+
+    def notes_to_share(self) -> list[str]:
+        """The notes without ids and names of people's files."""
+        notes = self.notes
+        if isinstance(self.source, Table) and self.source.origins is not None:
+            files = {Path(name) for name in self.source.origins["file"].unique()} - {self.path}
+            for name in sorted({*map(str, files), *(f.name for f in files)}, key=len, reverse=True):
+                notes = [note.replace(name, "one file") for note in notes]
+        notes = [note.replace(str(self.path), self.path.name) for note in notes]
+        return [_NAMING.sub("", note) for note in notes]
 
     def require_decisions(self, purpose: str) -> None:
         """`purpose` is the subject of the message, such as "Training"."""

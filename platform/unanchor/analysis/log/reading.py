@@ -154,7 +154,7 @@ class _Reader:
         if self.file_column:
             files = self.whole.frame[self.file_column].drop_duplicates()
             if len(unused := files[~files.isin(table.frame[self.file_column].unique())]):
-                notes.append(f"No decision is kept from {quoted(unused)}.")
+                notes.append(f"Some files gave no decision, among them {quoted(unused)}.")
         if not self.is_own:
             exact = {each.column for each in self.columns.filters if each.equal}
             settled = {*self.names.values(), *map(table.require, exact)}

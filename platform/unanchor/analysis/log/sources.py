@@ -53,7 +53,9 @@ def as_table(
     if not grids:
         raise UnanchorError(f"{folder} holds no decisions yet.")
     table = stack(folder, grids)
-    table.notes += [f"Skipped files that are {why}: {quoted(n)}." for why, n in skipped.items()]
+    table.notes += [
+        f"Skipped files that are {why}, among them {quoted(n)}." for why, n in skipped.items()
+    ]
     return table
 
 

@@ -50,7 +50,7 @@ def merged_ids(
             example = min(names)
             notes.append(
                 f"{what} whose ids differ only in case or a mark {verdict} ({len(names):,} in "
-                f"all), such as {quoted([example])} and {quoted([usual[example]])}."
+                f"all), among them {quoted([example])} and {quoted([usual[example]])}."
             )
     return ids.where(ids.isin(apart), merged)
 
