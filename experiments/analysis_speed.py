@@ -36,7 +36,7 @@ def against_glmer(log: Path, scratch: Path) -> None:
     }
     for name, version in versions.items():
         started = time.process_time()
-        effect = order_effect(version, "streak")
+        effect = order_effect(version, "streak").unadjusted
         took = time.process_time() - started
         print(f"{name}: {with_interval(effect, '+.3f')}, {took:.2f} s")
     if not shutil.which("Rscript"):

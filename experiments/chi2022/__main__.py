@@ -7,7 +7,7 @@ from pathlib import Path
 
 from unanchor.analysis.adjustment import Method, adjust
 from unanchor.analysis.models.decisions import Decisions
-from unanchor.analysis.models.summary import Summary, summarise
+from unanchor.analysis.models.summary import Summary, by_condition, summarise
 from unanchor.analysis.report.tables import result_tables
 from unanchor.analysis.results import analyze
 from unanchor.analysis.wording import TextTable, number
@@ -55,19 +55,23 @@ def reproduce(clone: Path, folder: Path) -> None:
     for name, table in tables.items():
         write_table(table, folder / f"{name}.csv")
 
-    versions = {"as released": analyze(as_released), "repaired": analyze(logs.repaired)}
+    repaired = analyze(logs.repaired)
+    released = {
+        name: summarise(arm) for name, arm in by_condition(Decisions.of(as_released)).items()
+    }
+    versions = {"as released": released, "repaired": repaired.conditions}
     rows: list[tuple[str, ...]] = []
     for arm, (gain, *figures) in PAPER.items():
         rows.append((f"{arm}, paper", "", "", gain, *figures, ""))
         rows += [
-            _row(arm, source, found.conditions[arm], found.conditions["random"])
+            _row(arm, source, found[arm], found["random"])
             for source, found in versions.items()
-            if arm in found.conditions
+            if arm in found
         ]
     for method, source in ADAPTATIONS.items():
         adjusted = Decisions.of(adjust(baseline, method).frame)
         ours = summarise(adjusted, adjusted.frame["adjusted"].to_numpy(dtype=float))
-        rows.append(_row("adaptation", source, ours, versions["as released"].conditions["random"]))
+        rows.append(_row("adaptation", source, ours, released["random"]))
     headings = (
         "Arm",
         "Sequences",
@@ -83,7 +87,7 @@ def reproduce(clone: Path, folder: Path) -> None:
     print_table(short_file_joins(logs))
     out.print("\nAFTER REPAIR", style="bold")
     for key in ("accuracy", "contrasts", "effects", "induced"):
-        print_table(result_tables(versions["repaired"])[key])
+        print_table(result_tables(repaired)[key])
     err.print(f"Wrote the logs to {folder}")
 
 

@@ -7,3 +7,6 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
+Codes = NDArray[np.intp]
+"""Groups numbered from 0."""
+Mask = NDArray[np.bool_]

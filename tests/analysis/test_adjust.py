@@ -69,12 +69,22 @@ def test_the_rate_of_an_exact_curve_is_recovered_and_none_is_forced_on_another()
     assert fit_rate(Curve(streaks, -np.ones(12), streaks)) is None
 
 
-def test_with_nothing_but_decisions_the_longest_runs_are_flagged_and_that_is_called_weak():
-    found = adjust(LOG[["participant", "position", "decision"]], flag_share=0.05)
+def test_with_no_score_the_flags_follow_p_wrong_and_so_the_other_raters():
+    rows = adjust(LOG.drop(columns="score")).frame
+    flagged = rows["flagged"] == 1
+    assert rows["p_wrong"][flagged].min() >= rows["p_wrong"][~flagged].max()
+    assert (rows["decision"] != rows["truth"])[flagged].mean() > 0.75
+
+
+def test_with_nothing_but_decisions_only_the_papers_methods_flag_any():
+    bare = LOG[["participant", "position", "decision"]]
+    found = adjust(bare)
+    assert found.changed == found.flagged == 0 and found.frame["p_wrong"].isna().all()
+    assert "none is flagged" in found.notes[0]
+    found = adjust(bare, "paper", flag_share=0.05)
     streak, flagged = Decisions.of(LOG).streak, found.frame["flagged"] == 1
     assert flagged.sum() == 150 and streak[flagged].min() >= streak[~flagged].max()
-    assert found.changed == 0 and found.frame["p_wrong"].isna().all()
-    assert "weak" in found.notes[0]
+    assert "no better than chance" in found.notes[0]
 
 
 def test_a_frame_comes_back_with_its_own_index_and_types():

@@ -35,9 +35,12 @@ def test_a_table_small_enough_to_work_by_hand():
     length=st.sampled_from([1, 3, 120]),
     lacking=st.sets(st.sampled_from(["item", "truth", "score", "condition"])),
     constant=st.sets(st.sampled_from(["decision", "truth", "score", "item"]), max_size=1),
+    answer=st.sampled_from(["decision", "decision", "rating", "choice"]),
     habit=st.sampled_from(["human", "perfect", "alternating", "few truths"]),
 )
-def test_any_log_gives_strict_json_with_the_public_keys(raters, length, lacking, constant, habit):
+def test_any_log_gives_strict_json_with_the_public_keys(
+    raters, length, lacking, constant, answer, habit
+):
     log = planted_log(0, orders=("random", "adaptive"), raters=raters, length=length, pool=130)
     changes = {
         "perfect": {"decision": log["truth"]},
@@ -45,13 +48,15 @@ def test_any_log_gives_strict_json_with_the_public_keys(raters, length, lacking,
         "few truths": {"truth": log["truth"].where(log["item"] < 4)},
     }
     log = log.assign(**changes.get(habit, {})).assign(**dict.fromkeys(constant, 1))
-    log = log.drop(columns=list(lacking))
+    log = log.drop(columns=list(lacking)).rename(columns={"decision": answer})
     found = json.loads(json.dumps(analyze(log).to_dict(), allow_nan=False))
     assert all(condition.keys() >= KEYS for condition in found["conditions"].values())
     for estimate in [*found["effects"].values(), *found["contrasts"].values()]:
         assert (
             estimate["low"] is None or estimate["low"] <= estimate["estimate"] <= estimate["high"]
         )
+    if answer != "decision":
+        return
     adjustment = adjust(log)
     json.dumps(adjustment.to_dict(), allow_nan=False)
     assert adjustment.frame["p_wrong"].dropna().between(0, 1).all()
@@ -90,9 +95,9 @@ def test_results_come_with_and_without_the_excluded_and_simulations_say_so(run, 
 
 def test_another_reference_can_be_named(run, tmp_path):
     planted_log(0, orders=("control", "adaptive"), raters=20).to_csv(tmp_path / "log.csv")
-    assert "--reference" in run("analyze", tmp_path / "log.csv").stderr
-    found = analyzed(run, tmp_path / "log.csv", "--reference", "control")
-    assert list(found["contrasts"]) == ["adaptive"]
+    assert list(analyzed(run, tmp_path / "log.csv")["contrasts"]) == ["adaptive"]
+    found = analyzed(run, tmp_path / "log.csv", "--reference", "adaptive")
+    assert list(found["contrasts"]) == list(found["effect_contrasts"]) == ["control"]
     mistyped = run("analyze", tmp_path / "log.csv", "--reference", "contrl", code=1)
     assert 'Did you mean "control"' in mistyped.stderr
 
@@ -124,7 +129,7 @@ def test_the_papers_baseline_figures(run, data_dir):
 def test_the_repaired_study_agrees_with_lme4(data_dir, term, estimate, error):
     """Against glmer(decision ~ term + r + (1 + r | participant) + (1 | item), binomial)."""
     log = pd.read_csv(data_dir / "chi2022/decisions.csv")
-    found = order_effect(log.assign(score=(log["rating"] - 3) / 2, truth=None), term)
+    found = order_effect(log.assign(score=(log["rating"] - 3) / 2, truth=None), term).unadjusted
     assert found.estimate == pytest.approx(estimate, abs=0.005)
     # Ours also lets raters differ in the effect, so it is somewhat wider than lme4's.
     assert 1 <= (found.high - found.low) / (2 * 1.96 * error) < 1.25
@@ -146,7 +151,8 @@ def test_perception_observers_repeat_themselves(run, data_dir):
         "previous_decision"
     ]
     assert effect["verdict"] == "repeating"
-    assert effect["points"]["low"] < 7 < effect["points"]["high"]
+    assert effect["estimate"] == pytest.approx(0.10, abs=0.03)
+    assert effect["unadjusted"]["estimate"] == pytest.approx(0.22, abs=0.03)
 
 
 def test_the_untidy_recidivism_log_needs_only_flags(run, data_dir):
@@ -156,6 +162,9 @@ def test_the_untidy_recidivism_log_needs_only_flags(run, data_dir):
     found = analyzed(run, folder / "responses.csv", "--items", folder / "cases.csv", *flags.split())
     assert (found["overall"]["participants"], found["overall"]["decisions"]) == (173, 9639 - 780)
     assert "Dropped 728 rows repeating another row." in found["notes"]
+    pull = found["effects"]["previous_decision"]
+    assert pull["verdict"] == "none found" and pull["unadjusted"]["low"] > 0
+    assert found["drift"]["verdict"] == "drift"
 
 
 def test_an_export_folder_points_to_its_log(run, tmp_path):

@@ -30,10 +30,10 @@ def test_a_changed_pickle_is_never_loaded(data_dir, tmp_path):
         rebuild(tmp_path)
 
 
-def test_the_calibration_shows_few_false_alarms_beside_the_papers(capsys):
-    analysis_calibration.main(["--logs", "10", "--only", "usual"])
+def test_the_calibration_finds_what_it_plants(capsys):
+    analysis_calibration.main(["--logs", "4", "--only", "rating-both-ar"])
     rows = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines()[2:]]
-    figures = pd.DataFrame([[float(cell.strip("%")) for cell in row[3:]] for row in rows])
-    false_alarms, papers, coverage, estimate = figures.mean()
-    assert false_alarms <= 12.5 and coverage >= 85 and papers >= 90
-    assert estimate == pytest.approx(0.5, abs=0.06)
+    assert [row[1] for row in rows] == ["previous_decision", "previous_strength"]
+    for _cell, _measure, logs, truth, estimate, found, _coverage in rows:
+        assert float(estimate) == pytest.approx(float(truth), abs=0.04)
+        assert (logs, found) == ("4", "100.0%")

@@ -14,11 +14,10 @@ from unanchor.analysis.log.columns import Source
 from unanchor.analysis.models import adaptation
 from unanchor.analysis.models.decisions import Decisions, sum_by
 from unanchor.analysis.models.estimate import Estimate, margin
-from unanchor.analysis.models.mixed import Codes
 from unanchor.analysis.models.posterior import Posterior, Rows, on_log_odds_scale, posterior
 from unanchor.analysis.models.summary import Accuracy, measure_accuracy
 from unanchor.analysis.wording import TextTable, counted, interval, number, with_interval
-from unanchor.arrays import Floats
+from unanchor.arrays import Codes, Floats
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
 from unanchor.tables.read import format_of
@@ -126,7 +125,7 @@ def adjusted_answers(decisions: Decisions, belief: Posterior, method: Method, se
 def adjust(
     log: DecisionLog | Source, method: Method = "posterior", flag_share: float = 0.1, seed: int = 0
 ) -> Adjustment:
-    """`method` decides `adjusted`; `p_wrong` and `flagged` are the same under all three."""
+    """`method` decides `adjusted`; `p_wrong` is the same under all three."""
     if method not in get_args(Method):
         raise UnanchorError(
             f'There is no method "{method}". {suggestion(method, get_args(Method))}'
@@ -142,7 +141,7 @@ def adjust(
         )
     if taken := log.table.find(*ADDED):
         raise UnanchorError(f'{log.path} already has a column "{taken}". Rename or drop it.')
-    decisions = Decisions.of(log.frame)
+    decisions = Decisions.of(log.frame, log.answer)
     human, scored = decisions.decision, ~np.isnan(decisions.score)
     belief = log_posterior(log, decisions)
     p_wrong = expit((1 - 2 * human) * belief.combined)
@@ -152,8 +151,9 @@ def adjust(
         answers = human
         p_wrong = p_wrong if np.isfinite(decisions.truth).any() else np.full(len(human), np.nan)
     rate = fitted_rate(decisions)
-    urgency = p_wrong if scored.any() else decisions.streak.astype(float)  # Ranks as 1 - f(x).
-    flagged = _top(urgency, flag_share)
+    by_streak = not scored.any() and method != "posterior"
+    # The streak ranks decisions as the paper's 1 - f(x) does.
+    flagged = _top(1.0 * decisions.streak if by_streak else p_wrong, flag_share)
 
     added = pd.DataFrame(
         {"adjusted": answers, "p_wrong": p_wrong.round(6), "flagged": flagged},
@@ -182,7 +182,7 @@ def adjust(
         changed=int(np.sum(answers != human)),
         flagged=int(flagged.sum()),
         flagged_wrong=_share_wrong(decisions, flagged),
-        notes=_notes(decisions, method, rate, _share_wrong(decisions, _top(p_wrong, flag_share))),
+        notes=_notes(decisions, method, rate),
     )
 
 
@@ -191,7 +191,7 @@ def _top(urgency: Floats, share: float) -> Rows:
     lots = np.random.default_rng(0).random(len(urgency))
     chosen = np.zeros(len(urgency), dtype=bool)
     chosen[np.lexsort((lots, -urgency))[: round(share * len(urgency))]] = True
-    return chosen
+    return chosen & ~np.isnan(urgency)
 
 
 def _share_wrong(decisions: Decisions, rows: Rows) -> float | None:
@@ -219,25 +219,25 @@ def _mean_over_items_and_raters(values: Floats, decisions: Decisions) -> Estimat
     return Estimate(estimate=mean, low=mean - half, high=mean + half)
 
 
-def _notes(
-    decisions: Decisions, method: Method, rate: float | None, wrong_by_posterior: float | None
-) -> list[str]:
+def _notes(decisions: Decisions, method: Method, rate: float | None) -> list[str]:
     notes = []
     known_items = len(np.unique(decisions.item[~np.isnan(decisions.truth)]))
     if np.isnan(decisions.score).all():
-        notes.append(
-            "With no score, decisions are flagged by 1 - f(x), that is, after the longest runs of "
-            "noes. That is a weak guide, often no better than chance, because it knows nothing of "
-            "the item. Give --score, or compute one with --items and --text or --features."
-        )
-        if decisions.items_recur:
-            measured = f" ({wrong_by_posterior:.0%} wrong)" if wrong_by_posterior else ""
+        remedy = "Give --score, or compute one with --items and --text or --features."
+        if method != "posterior":
             notes.append(
-                "Other raters judged the same items, and p_wrong uses their votes: the rows with "
-                f"the highest p_wrong{measured} are a better choice to review."
+                "With no score, this method changes no decision, and flags by 1 - f(x): after the "
+                "longest runs of noes. That is often no better than chance. The default method "
+                f"flags by p_wrong. {remedy}"
             )
-        if method != "posterior" or not decisions.items_recur:
-            notes.append("Without a score, no decision is changed.")
+        elif decisions.items_recur:
+            notes.append("With no score, p_wrong rests on other raters' decisions about the item.")
+        else:
+            outcome = "p_wrong is a weak guide" if known_items else "none is flagged"
+            notes.append(
+                "With no score and no item judged twice, nothing speaks about the item: no "
+                f"decision is changed, and {outcome}. {remedy}"
+            )
     elif method != "posterior" and rate is None:
         notes.append(
             f"Equation 1 fits no λ here, so the authors' {adaptation.AUTHORS_RATE} is used."

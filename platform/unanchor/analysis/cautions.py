@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from unanchor.analysis.log import DecisionLog
-from unanchor.analysis.models.decision_model import FEWEST_RATERS_TO_GENERALISE, DecisionModel
+from unanchor.analysis.models.decision_model import DecisionModel
 from unanchor.analysis.models.decisions import Decisions
+from unanchor.analysis.models.terms_fit import FEWEST_RATERS_TO_GENERALISE
 
 # The share of decisions that would have to move to another item to make two arms alike.
 UNLIKE_ITEMS = 0.15
@@ -20,6 +21,8 @@ class Attendance:
     finished: int | None
     excluded: int
     drop_out: float | None
+    """Among those who are no longer `working`."""
+    working: int = 0
 
 
 def attendance(log: DecisionLog) -> dict[str, Attendance]:
@@ -31,21 +34,27 @@ def attendance(log: DecisionLog) -> dict[str, Attendance]:
     counts = {}
     for name, rows in people.groupby("condition"):
         finished = int(rows["finished"].sum()) if "finished" in rows else None
+        working = int((rows["outcome"] == "working").sum()) if "outcome" in rows else 0
+        ended = len(rows) - working
         counts[str(name)] = Attendance(
             started=len(rows),
             finished=finished,
             excluded=int(rows["excluded"].sum()) if "excluded" in rows else 0,
-            drop_out=None if finished is None else 1 - finished / len(rows),
+            drop_out=None if finished is None or not ended else 1 - finished / ended,
+            working=working,
         )
     return counts
 
 
 def uneven_drop_out(arms: dict[str, Attendance]) -> list[str]:
-    counts = pd.DataFrame(map(vars, arms.values()))
-    rate = counts["finished"].sum() / counts["started"].sum()
-    if len(arms) < 2 or not 0 < rate < 1:
+    arms = {name: arm for name, arm in arms.items() if arm.drop_out is not None}
+    if len(arms) < 2:
         return []
-    expected = rate * counts["started"]
+    counts = pd.DataFrame(map(vars, arms.values()))
+    ended = counts["started"] - counts["working"]
+    if not 0 < (rate := counts["finished"].sum() / ended.sum()) < 1:
+        return []
+    expected = rate * ended
     chi_square = ((counts["finished"] - expected) ** 2 / (expected * (1 - rate))).sum()
     if chdtrc(len(arms) - 1, chi_square) >= 0.05:
         return []
@@ -60,20 +69,23 @@ def missing_columns(model: DecisionModel) -> list[str]:
     """What the absence of item, truth or score costs."""
     decisions, found = model.decisions, []
     known = int(np.sum(~np.isnan(decisions.truth)))
-    if not known:
+    has_accuracy = decisions.answer_column != "rating"
+    if has_accuracy and not known:
         found.append("No truth (--truth): accuracy cannot be measured or compared.")
-    elif known < len(decisions):
+    elif has_accuracy and known < len(decisions):
         found.append(f"Accuracy covers the {known:,} of {len(decisions):,} decisions with a truth.")
     if not decisions.items_recur:
         cause = "Few items were judged twice" if "item" in decisions.frame else "No item (--item)"
         found.append(
-            f"{cause}: differences between items count as noise, which draws effects in log-odds "
-            "towards zero, and conditions can be matched on truth only."
+            f"{cause}: differences between items count as noise, "
+            + "which draws effects in log-odds towards zero, " * has_accuracy
+            + "a contrast with the previous item can pass for one with the previous answer, and "
+            "conditions can be matched on truth only."
         )
-    if "score" not in model.strength_from:
-        cost = "the paper's figure 2 and its adaptation are not available"
-        if not model.strength_from:
-            cost += ", and a run of similar items will pass for an order effect"
+    costs = ["the paper's figure 2 and its adaptation are not available"] * decisions.binary
+    costs += ["a run of similar items can pass for an order effect"] * (not model.strength_from)
+    if costs and "score" not in model.strength_from:
+        cost = ", and ".join(costs)
         missing = np.isnan(decisions.score).all()
         cause = "No score (--score)" if missing else "Too few rows have a score, or it never varies"
         found.append(f"{cause}: {cost}.")
@@ -120,5 +132,5 @@ def unlike_items(decisions: Decisions, reference: str) -> list[str]:
         return []
     return [
         f'The conditions differ in their items: "{reference}" saw another mix than '
-        f"{', '.join(unlike)}. Their raw accuracies are not comparable; use the contrasts."
+        f"{', '.join(unlike)}. Their raw figures are not comparable; use the contrasts."
     ]

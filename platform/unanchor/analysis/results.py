@@ -1,6 +1,6 @@
 """The whole analysis of a log."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -10,12 +10,16 @@ from unanchor.analysis.log import DecisionLog, read_log
 from unanchor.analysis.log.columns import Source
 from unanchor.analysis.measures import Measures
 from unanchor.analysis.models.agreement import measure_agreement
-from unanchor.analysis.models.contrasts import REFERENCE, differences
+from unanchor.analysis.models.consistency import rater_agreement
+from unanchor.analysis.models.contrasts import default_reference, differences
 from unanchor.analysis.models.decision_model import DecisionModel
 from unanchor.analysis.models.decisions import Decisions
-from unanchor.analysis.models.effects import TERMS, Effect, estimate_effect
-from unanchor.analysis.models.induced import induced_error
+from unanchor.analysis.models.description import describe
+from unanchor.analysis.models.drift import drift, trend
+from unanchor.analysis.models.effects import History
+from unanchor.analysis.models.induced import fit_memory, induced_error
 from unanchor.analysis.models.summary import Summary, by_condition, summarise
+from unanchor.analysis.models.terms import TERMS, Effect
 from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
 
@@ -28,16 +32,29 @@ class Analysis(Measures):
         """The results in plain sentences."""
         return findings(self)
 
+    @property
+    def method(self) -> list[str]:
+        """The models of order effects, in sentences for a methods section."""
+        return [] if self.agreement else describe(self.model, self.induced)
+
     def to_dict(self) -> dict[str, Any]:
         """What `analyze --json` prints. A number that cannot be had is None, never NaN."""
         return {
             "label": self.log.label,
             "simulated": "simulated" in self.log.frame and bool(self.log.frame["simulated"].any()),
+            "answer": self.kind,
             "findings": self.findings,
             "overall": asdict(self.overall),
             "conditions": _plain(self.conditions.items()),
             "effects": _plain(self.effects.items()),
+            "effects_by_condition": _by_term(self.effects_by_condition),
+            "lags": [{"lag": at, **asdict(weight)} for at, weight in enumerate(self.lags, 1)],
+            "drift": asdict(self.drift),
+            "trend": asdict(self.trend),
+            "rater_agreement": self.rater_agreement and asdict(self.rater_agreement),
             "reference": self.reference,
+            "effect_contrasts": _by_term(self.effect_contrasts),
+            "answer_contrasts": _plain(self.answer_contrasts.items()),
             "contrasts": _plain(self.contrasts.items()),
             "contrasts_finishers": _plain(self.contrasts_finishers.items()),
             "order_induced_error": asdict(self.induced),
@@ -53,13 +70,17 @@ def _plain(pairs: Iterable[tuple[str, Any]]) -> dict[str, dict[str, Any]]:
     return {name: asdict(value) for name, value in pairs}
 
 
+def _by_term(conditions: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    return {name: _plain(terms.items()) for name, terms in conditions.items()}
+
+
 def analyze(log: DecisionLog | Source, reference: str | None = None) -> Analysis:
-    """Conditions are compared with `reference`, by default the one called "random"."""
+    """Conditions are compared with `reference`, by default the study's, or a likely control."""
     log = log if isinstance(log, DecisionLog) else read_log(log)
-    log.require_decisions("The analysis")
     names = sorted(log.frame["condition"].unique())
     if reference is None:
-        reference = next((name for name in names if name.casefold() == REFERENCE), None)
+        planned = log.study.reference if log.study else None
+        reference = planned if planned in names else default_reference(names)
     elif reference not in names:
         raise UnanchorError(f'There is no condition "{reference}". {suggestion(reference, names)}')
     analysis = _analyze(log, reference)
@@ -73,7 +94,7 @@ def analyze(log: DecisionLog | Source, reference: str | None = None) -> Analysis
 
 
 def _analyze(log: DecisionLog, reference: str | None) -> Analysis:
-    decisions = Decisions.of(log.frame)
+    decisions = Decisions.of(log.frame, log.answer)
     model = DecisionModel(decisions, scored_afterwards=bool(log.items and log.items.scored_here))
     arms = by_condition(decisions)
     conditions = {
@@ -99,24 +120,53 @@ def _analyze(log: DecisionLog, reference: str | None) -> Analysis:
             agreement=measure_agreement(log.frame),
         )
 
-    warnings = cautions.missing_columns(model) + cautions.limits_of_effects(model)
-    if reference not in conditions and len(conditions) > 1:
-        warnings.append(
-            f'No decisions come from a condition called "{reference or REFERENCE}", so the '
-            "conditions are not compared. Name the one to compare with in --reference."
-        )
     against = reference or ""
     finishers = {}
     if "finished" in log.frame and log.frame["finished"].nunique() > 1:
         stayed = decisions.where(decisions.frame["finished"].to_numpy())
         finishers = differences(stayed, stayed.correct, against)
+    warnings = cautions.missing_columns(model) + cautions.limits_of_effects(model)
+    if reference and reference not in conditions:
+        warnings.append(f'Nobody is left in "{reference}", so the conditions are not compared.')
     return replace(
-        basics,
-        effects={name: estimate_effect(model, name) for name in TERMS},
+        _with_history(_with_effects(basics)),
         contrasts=differences(decisions, decisions.correct, against),
         contrasts_finishers=finishers,
-        induced=induced_error(model, against),
+        answer_contrasts={}
+        if log.answer == "choice"
+        else differences(decisions, decisions.answer, against),
+        rater_agreement=rater_agreement(decisions),
         warnings=warnings + cautions.unlike_items(decisions, against) + basics.warnings,
+    )
+
+
+def _with_effects(analysis: Analysis) -> Analysis:
+    history, names = History(analysis.model), analysis.conditions
+    found = {term: history.effects(term, analysis.reference) for term in TERMS}
+    compared = [name for name in names if name != analysis.reference] * (
+        analysis.reference in names
+    )
+    return replace(
+        analysis,
+        effects={t: replace(found[t].overall, unadjusted=history.unadjusted(t)) for t in TERMS},
+        effects_by_condition={
+            name: {t: found[t].conditions[name] for t in TERMS} for name in names
+        },
+        effect_contrasts={name: {t: found[t].contrasts[name] for t in TERMS} for name in compared},
+        lags=history.lags(),
+    )
+
+
+def _with_history(analysis: Analysis) -> Analysis:
+    """Drift is read from the model with the best memory, lest a long pull pass for it."""
+    model = analysis.model
+    if (best := fit_memory(model)) is None:
+        return analysis
+    return replace(
+        analysis,
+        induced=induced_error(model, best, analysis.reference),
+        drift=drift(model, best.fitted),
+        trend=trend(model, best.fitted),
     )
 
 

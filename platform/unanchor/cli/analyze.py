@@ -30,7 +30,9 @@ from unanchor.cli.printing import print_label, print_sentences, print_table, ref
 )
 @click.option("--force", is_flag=True, help="Replace an existing report or figures.")
 @click.option(
-    "--reference", metavar="NAME", help="The condition to compare with [default: random]."
+    "--reference",
+    metavar="NAME",
+    help="The condition to compare with [default: random, control or the first].",
 )
 @log_options
 def command(

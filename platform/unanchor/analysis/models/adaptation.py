@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unanchor.analysis.models.decisions import Decisions, sum_by
-from unanchor.analysis.models.mixed import Codes
-from unanchor.arrays import Floats
+from unanchor.arrays import Codes, Floats
 
 AUTHORS_RATE = 0.55
 FEWEST_POINTS = 3

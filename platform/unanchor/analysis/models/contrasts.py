@@ -1,6 +1,6 @@
 """Each condition against a reference on the same items, with participants as the unit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from unanchor.analysis.models.estimate import Estimate, margin, two_sided_p
 from unanchor.arrays import Floats
 
 REFERENCE = "random"
+USUAL_REFERENCES = (REFERENCE, "control", "baseline", "plain", "none")
 FEWEST_PER_CONDITION = 3
 
 
@@ -25,6 +26,17 @@ class Difference(Estimate):
     def clear(self) -> bool:
         return self.p_adjusted is not None and self.p_adjusted < 0.05
 
+    @property
+    def plain(self) -> Estimate:
+        return Estimate(estimate=self.estimate, low=self.low, high=self.high)
+
+
+def default_reference(conditions: Iterable[str]) -> str | None:
+    """A condition named like a control, or else the first of several in alphabetical order."""
+    names = sorted(conditions)
+    usual = [name for like in USUAL_REFERENCES for name in names if name.casefold() == like]
+    return next(iter(usual), names[0] if len(names) > 1 else None)
+
 
 def accuracy_contrasts(frame: pd.DataFrame, reference: str = REFERENCE) -> dict[str, Difference]:
     """Differences in accuracy, as fractions, from a tidy frame with `condition` and `truth`."""
@@ -36,7 +48,7 @@ def differences(
     decisions: Decisions,
     outcome: Floats,
     reference: str,
-    outcome_error: Callable[[str, float], float] = lambda _name, _estimate: 0.0,
+    outcome_error: Callable[[str], float] = lambda _name: 0.0,
 ) -> dict[str, Difference]:
     """Regress the outcome on condition within items. Rows whose outcome is NaN are left out.
 
@@ -69,6 +81,8 @@ def differences(
     for index, name in enumerate(others):
         if not np.isclose((inverse @ gram)[index, index], 1):
             continue  # No chain of shared items links this condition to the reference.
+        if not raters_in(reference):
+            continue
         estimate = float(estimates[index])
         weights = design @ inverse[index]
         # The raters who carry the comparison, which is fewer than all when few share items.
@@ -80,7 +94,7 @@ def differences(
             results[name] = Difference(estimate=estimate)
             continue
         variance = np.sum(sum_by(rater, residuals * weights) ** 2) * size / (size - 1)
-        error = float(np.sqrt(variance + outcome_error(name, estimate) ** 2))
+        error = float(np.sqrt(variance + outcome_error(name) ** 2))
         if error < 1e-12:
             results[name] = Difference(estimate=estimate)
             continue
@@ -91,10 +105,10 @@ def differences(
             high=estimate + half,
             p=two_sided_p(estimate, error, size - 1),
         )
-    return _with_holm(results)
+    return with_holm(results)
 
 
-def _with_holm(results: dict[str, Difference]) -> dict[str, Difference]:
+def with_holm(results: dict[str, Difference]) -> dict[str, Difference]:
     tested = sorted((result.p, name) for name, result in results.items() if result.p is not None)
     adjusted = 0.0
     for rank, (p, name) in enumerate(tested):

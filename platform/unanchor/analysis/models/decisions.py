@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from unanchor.analysis.log.columns import ONE_CONDITION
-from unanchor.analysis.models.mixed import Codes
-from unanchor.arrays import Floats
+from unanchor.analysis.log.columns import ONE_CONDITION, Answer
+from unanchor.arrays import Codes, Floats, Mask
+
+TRUTH_BANDS = 10
 
 
 def codes_of(values: "pd.Series[str] | Codes") -> Codes:
@@ -31,23 +33,24 @@ class Decisions:
     frame: pd.DataFrame
     rater: Codes
     sequence: Codes
+    answer_column: Answer = "decision"
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Decisions":
-        """From a frame with the standard column names and numeric values, in any row order."""
+    def of(cls, frame: pd.DataFrame, answer: Answer | None = None) -> "Decisions":
+        """From a frame with the standard column names and typed values, in any row order."""
+        answer = answer or next(column for column in get_args(Answer) if column in frame)
         rater = sequence = codes_of(frame["participant"])
         if "sequence" in frame:
             sequence = codes_of(rater * len(frame) + codes_of(frame["sequence"]))
         order = np.lexsort((frame["position"].to_numpy(), sequence))
-        return cls(frame.iloc[order], rater[order], sequence[order])
+        return cls(frame.iloc[order], rater[order], sequence[order], answer)
 
     def __len__(self) -> int:
         return len(self.rater)
 
-    def where(self, keep: "np.ndarray[tuple[int, ...], np.dtype[np.bool]]") -> "Decisions":
-        return Decisions(
-            self.frame[keep], codes_of(self.rater[keep]), codes_of(self.sequence[keep])
-        )
+    def where(self, keep: Mask) -> "Decisions":
+        rater, sequence = codes_of(self.rater[keep]), codes_of(self.sequence[keep])
+        return Decisions(self.frame[keep], rater, sequence, self.answer_column)
 
     def _numbers(self, column: str) -> Floats:
         if column not in self.frame:
@@ -58,13 +61,36 @@ class Decisions:
     def raters(self) -> int:
         return int(self.rater.max(initial=-1)) + 1
 
+    @property
+    def binary(self) -> bool:
+        return self.answer_column == "decision"
+
+    @cached_property
+    def labels(self) -> "pd.Index[str]":
+        """Of a choice: those given, the commonest first, then any that only the truth has."""
+        given = self.frame["choice"].value_counts().index
+        true = set(self.frame["truth"].dropna()) if "truth" in self.frame else set()
+        labels: pd.Index[str] = pd.Index([*given, *sorted(true - set(given))])
+        return labels
+
+    def _answers(self, column: str) -> Floats:
+        if self.answer_column != "choice" or column not in self.frame:
+            return self._numbers(column)
+        codes = self.labels.get_indexer(pd.Index(self.frame[column]))
+        return np.where(codes < 0, np.nan, codes)
+
+    @cached_property
+    def answer(self) -> Floats:
+        """0 or 1, the rating, or the label's place in `labels`."""
+        return self._answers(self.answer_column)
+
     @cached_property
     def decision(self) -> Floats:
         return self._numbers("decision")
 
     @cached_property
     def truth(self) -> Floats:
-        return self._numbers("truth")
+        return self._answers("truth")
 
     @cached_property
     def score(self) -> Floats:
@@ -72,8 +98,9 @@ class Decisions:
 
     @cached_property
     def correct(self) -> Floats:
-        """1 or 0, and NaN where the truth is not known."""
-        return 1 - np.abs(self.decision - self.truth)
+        """1 or 0, and NaN where the truth is not known. A rating is neither right nor wrong."""
+        unknown = np.isnan(self.truth) | (self.answer_column == "rating")
+        return np.where(unknown, np.nan, self.answer == self.truth)
 
     @cached_property
     def item(self) -> Codes:
@@ -96,7 +123,12 @@ class Decisions:
     @cached_property
     def kind(self) -> Codes:
         """The item; or where items are not judged twice, the nearest thing to it: its truth."""
-        return self.item if self.items_recur else np.nan_to_num(self.truth, nan=2).astype(np.intp)
+        if self.items_recur:
+            return self.item
+        truth = pd.Series(self.truth)
+        if self.answer_column == "rating" and truth.nunique() > TRUTH_BANDS:
+            truth = pd.Series(np.ceil(truth.rank(pct=True) * TRUTH_BANDS))
+        return pd.factorize(truth, use_na_sentinel=False)[0]
 
     @cached_property
     def conditions(self) -> tuple[Codes, list[str]]:
@@ -127,17 +159,27 @@ class Decisions:
         """The value one decision earlier, and 0 at the start of a sequence."""
         return np.where(self.step == 0, 0.0, np.roll(values, 1))
 
-    def trace(self, decay: float) -> Floats:
-        """A fading mean of the earlier decisions, coded -1 and +1; 0 at the start."""
+    def fading_mean(self, values: Floats, decay: float) -> Floats:
+        """Of the earlier values in the sequence; 0 at the start."""
         fading = (1 - decay) * decay ** np.arange(128)
-        running = np.convolve(np.roll(2 * self.decision - 1, 1), fading)[: len(self)]
+        running = np.convolve(np.roll(values, 1), fading)[: len(self)]
         carried_over = running[np.arange(len(self)) - self.step] * decay**self.step
-        trace: Floats = running - carried_over
-        return trace
+        return np.asarray(running - carried_over)
 
     @cached_property
-    def peer_votes(self) -> tuple[Floats, Floats]:
-        """The yeses and the number of decisions that other raters gave this row's item."""
-        own = codes_of(self.item * self.raters + self.rater)
-        yeses = sum_by(self.item, self.decision)[self.item] - sum_by(own, self.decision)[own]
-        return yeses, (np.bincount(self.item)[self.item] - np.bincount(own)[own]).astype(float)
+    def usual_length(self) -> int:
+        """Of the sequence that the median answer belongs to."""
+        return int(np.median(np.bincount(self.sequence)[self.sequence]))
+
+    @cached_property
+    def rater_and_item(self) -> Codes:
+        return codes_of(self.item * self.raters + self.rater)
+
+    def sum_of_peers(self, values: Floats) -> Floats:
+        """For each row, the sum over the answers that other raters gave about its item."""
+        own = self.rater_and_item
+        return sum_by(self.item, values)[self.item] - sum_by(own, values)[own]
+
+    @cached_property
+    def peers(self) -> Floats:
+        return self.sum_of_peers(np.ones(len(self)))

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from unanchor.analysis.models.decisions import sum_by
-from unanchor.analysis.models.mixed import Codes
-from unanchor.arrays import Floats
+from unanchor.arrays import Codes, Floats
 
 
 @dataclass(frozen=True, kw_only=True)

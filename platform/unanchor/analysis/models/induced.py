@@ -1,107 +1,197 @@
-"""Order-induced error: the share of decisions that came out differently because of earlier ones."""
+"""Order-induced error: how far the earlier answers and items moved an answer, net of drift."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+import pandas as pd
+from scipy.special import chdtrc, fdtrc
 
-from unanchor.analysis.models.contrasts import Difference, differences
-from unanchor.analysis.models.decision_model import DecisionModel, TermsFit
-from unanchor.analysis.models.estimate import Estimate, margin
-from unanchor.analysis.models.mixed import chance_and_slope
+from unanchor.analysis.models.arms import Part
+from unanchor.analysis.models.contrasts import (
+    Difference,
+    default_reference,
+    differences,
+    with_holm,
+)
+from unanchor.analysis.models.decision_model import DecisionModel
+from unanchor.analysis.models.decisions import Decisions
+from unanchor.analysis.models.estimate import Estimate
+from unanchor.analysis.models.terms_fit import Fitting, Quantity, TermsFit, degrees_of_freedom
 from unanchor.arrays import Floats
 
-# Memories of about one, two, four and eight decisions.
-DECAYS = (0.0, 0.5, 0.75, 0.875)
-ROWS_TO_CHOOSE_DECAY = 40_000
-MOST_SEPARATE_PULLS = 8
-_PER_ERROR = margin(1)
+ANSWERS, ITEMS = "answers", "items"
+ROWS_TO_CHOOSE_MEMORY = 40_000
+# What a fading memory must gain in log-likelihood over one of the last step alone.
+PRICE_OF_MEMORY = 3.0
+
+
+class Memory(NamedTuple):
+    """How much of the fading mean of the answers, and of the items, is kept at each step."""
+
+    answers: float
+    items: float
+
+    @property
+    def fading(self) -> int:
+        return (self.answers > 0) + (self.items > 0)
+
+
+LAST_STEP = Memory(0, 0)
+USUAL_DECAY, OTHER_DECAYS = 0.7, (0.5, 0.85)
 
 
 @dataclass(frozen=True)
 class InducedError:
-    """`pull` is the log-odds of a yes that a long run of yeses adds: negative means contrast."""
+    """A share of the decisions, or for ratings the mean shift in points.
+
+    `pull` is the log-odds of a yes that a long run of yeses adds, or the weight of the earlier
+    ratings: negative means contrast.
+    """
 
     decay: float | None = None
+    item_decay: float | None = None
+    found: bool = False
+    """Whether the log as a whole shows an effect of history that drift cannot explain."""
     pull: dict[str, Estimate] = field(default_factory=dict)
     pull_differs: bool = False
     conditions: dict[str, Estimate] = field(default_factory=dict)
     contrasts: dict[str, Difference] = field(default_factory=dict)
 
 
-def induced_error(model: DecisionModel, reference: str) -> InducedError:
-    """Compare each decision's fitted chance of a yes with that chance had nothing gone before."""
+class MemoryFit(NamedTuple):
+    memory: Memory
+    fitted: TermsFit
+
+
+def order_induced_error(
+    frame: pd.DataFrame, reference: str | None = None, memory: Memory | None = None
+) -> InducedError:
+    """From a tidy frame. Naming the `memory` saves the fits that would choose it."""
+    model = DecisionModel(Decisions.of(frame))
+    return induced_error(model, fit_memory(model, memory), reference)
+
+
+def fit_memory(model: DecisionModel, memory: Memory | None = None) -> MemoryFit | None:
+    """The model with fading means of the answers and the items, by default the best one."""
     decisions = model.decisions
-    condition, names = decisions.conditions
-    decay = None if model.too_little else _best_decay(model)
-    if decay is None:
+    if model.too_little or decisions.answer_column == "choice":
+        return None
+    if memory is None and len(decisions) > 2 * ROWS_TO_CHOOSE_MEMORY:
+        # Runs of rows from all over the log, so that every condition has a say.
+        sample = np.arange(len(decisions)) // 1000 % (len(decisions) // ROWS_TO_CHOOSE_MEMORY) == 0
+        best = fit_memory(replace(model, decisions=decisions.where(sample)))
+        memory = best.memory if best else LAST_STEP
+    memory, fitting = _search(model) if memory is None else (memory, _start(model, memory))
+    return MemoryFit(memory, fitted) if (fitted := fitting.finish()) else None
+
+
+def _search(model: DecisionModel) -> tuple[Memory, Fitting]:
+    """Other decays are tried only where the usual one holds some promise."""
+    tried = {LAST_STEP: _start(model, LAST_STEP)}
+
+    def gain(memory: Memory) -> float:
+        if memory not in tried:
+            tried[memory] = _start(model, memory)
+        return tried[memory].log_likelihood() - tried[LAST_STEP].log_likelihood()
+
+    def best() -> Memory:
+        return max(tried, key=lambda m: tried[m].log_likelihood() - PRICE_OF_MEMORY * m.fading)
+
+    if gain(Memory(USUAL_DECAY, 0)) > 0:
+        for decay in OTHER_DECAYS:
+            gain(Memory(decay, 0))
+    if model.strength_from and gain(Memory(0, USUAL_DECAY)) > 0:
+        gain(best()._replace(items=USUAL_DECAY))
+    return best(), tried[best()]
+
+
+def _start(model: DecisionModel, memory: Memory) -> Fitting:
+    return model.start_fit(_history(model, memory))
+
+
+def _history(model: DecisionModel, memory: Memory) -> dict[str, Floats]:
+    terms = {ANSWERS: model.decisions.fading_mean(model.signed_answer, memory.answers)}
+    if model.strength_from:
+        terms[ITEMS] = model.decisions.fading_mean(model.strength_once_answered, memory.items)
+    return terms
+
+
+class _Arm(NamedTuple):
+    errors: Floats
+    mean: Quantity
+    wald: float
+    """The statistic for no effect of history at all."""
+    terms: int
+
+
+def _measure(model: DecisionModel, fitted: TermsFit, names: list[str], part: Part) -> _Arm:
+    """Compare each expected answer with what it would be had nothing gone before."""
+    weights = [fitted.coefficient(name, part.shares, part.raters) for name in names]
+    sizes = np.array([weight.value for weight in weights])
+    gradients = np.array([weight.gradient for weight in weights])
+    covariance = fitted.covariance(gradients, part.raters)
+    history = np.column_stack([fitted.terms[name][part.rows] for name in names])
+    mean, variance = (values[part.rows] for values in fitted.fit.prediction)
+    shift = history @ sizes
+    shift[shift == 0] = 1e-9
+    change = model.in_points(mean, variance) - model.in_points(mean - shift, variance)
+    change /= 100 if model.decisions.binary else 1
+    moved = history * (change / shift)[:, None]
+    # Noise in the weights would itself count as error, so its expected square is taken off.
+    noise = np.sum(moved.T @ moved * covariance)
+    errors = np.abs(change) * np.sqrt(max(0.0, 1 - noise / (change @ change)))
+    gradient = np.sign(shift) @ moved @ gradients / len(shift)
+    wald = float(sizes @ np.linalg.pinv(covariance) @ sizes)
+    return _Arm(errors, Quantity(float(errors.mean()), gradient, part.raters), wald, len(names))
+
+
+def _clear(wald: float, terms: int, raters: int) -> bool:
+    freedom = degrees_of_freedom(raters)
+    p = chdtrc(terms, wald) if np.isinf(freedom) else fdtrc(terms, freedom, wald / terms)
+    return bool(p < 0.05)
+
+
+def induced_error(
+    model: DecisionModel, best: MemoryFit | None, reference: str | None
+) -> InducedError:
+    if best is None:
         return InducedError()
-    trace = decisions.trace(decay)
-    separate = _separate_pulls(model, trace, reference)
-    fitted = separate or model.fit(trace)
-    if fitted is None:
-        return InducedError()
-    pulls, halves = (np.resize(values, len(names)) for values in (fitted.estimates, fitted.margins))
-    with_history = chance_and_slope(fitted.fit.log_odds, fitted.fit.spread)[0]
-    without = chance_and_slope(fitted.fit.log_odds - pulls[condition] * trace, fitted.fit.spread)[0]
-    error = np.abs(with_history - without)
-
-    # The error is close to proportional to the pull, and so is its uncertainty.
-    looseness = dict(zip(names, (halves / np.maximum(abs(pulls), 1e-9)).tolist(), strict=True))
-    means = {name: float(error[condition == code].mean()) for code, name in enumerate(names)}
-
-    def error_from_pull(name: str, difference: float) -> float:
-        if separate:
-            own, theirs = (means[arm] * looseness[arm] for arm in (name, reference))
-            return float(np.hypot(own, theirs)) / _PER_ERROR
-        return float(abs(difference) * looseness[name]) / _PER_ERROR
-
-    return InducedError(
-        decay=decay,
-        pull={
-            name: Estimate(estimate=pull, low=pull - half, high=pull + half)
-            for name, pull, half in zip(names, pulls.tolist(), halves.tolist(), strict=True)
-        },
-        pull_differs=separate is not None,
-        conditions={
-            name: Estimate(
-                estimate=mean,
-                low=max(0.0, mean * (1 - looseness[name])),
-                high=min(1.0, mean * (1 + looseness[name])),
-            )
-            for name, mean in means.items()
-        },
-        contrasts=differences(decisions, error, reference, error_from_pull),
-    )
-
-
-def _best_decay(model: DecisionModel) -> float | None:
-    decisions = model.decisions
-    if len(decisions) > ROWS_TO_CHOOSE_DECAY:
-        first = decisions.where(np.arange(len(decisions)) < ROWS_TO_CHOOSE_DECAY)
-        model = replace(model, decisions=first)
-    clarity = {
-        decay: abs(fitted.estimates[0]) / fitted.fit.model_errors[0]
-        for decay in DECAYS
-        if (fitted := model.fit(model.decisions.trace(decay)))
+    (memory, fitted), arms = best, model.arms
+    names = model.decisions.conditions[1]
+    reference = reference or default_reference(names) or names[0]
+    varies = {t: model.varies_within_items(fitted.terms[t]) for t in _history(model, memory)}
+    groups = {
+        code: _measure(model, fitted, terms, arms.part(np.arange(arms.count) == code))
+        for code in range(arms.count)
+        if (terms := [term for term in varies if varies[term][code]])
     }
-    return max(clarity, key=clarity.__getitem__, default=None)
+    errors = np.full(len(model.decisions), np.nan)
+    conditions, pulls = dict.fromkeys(names, Estimate()), {}
+    for name in names:
+        if arms.too_little[name] or not (arm := groups.get(arms.group_of[name])):
+            continue
+        part = arms.only(name)
+        errors[part.rows], found = arm.errors, fitted.test(arm.mean)
+        # A size cannot be negative, so its own interval is no test of whether there is any.
+        clear = _clear(arm.wald, arm.terms + memory.fading, part.raters)
+        conditions[name] = replace(found.plain, low=max(found.low or 0.0, 0.0) * clear)
+        pulls[name] = fitted.coefficient(ANSWERS, part.shares, part.raters)
 
+    def error_from_weights(name: str) -> float:
+        own, theirs = (groups[arms.group_of[arm]].mean for arm in (name, reference))
+        return fitted.error(own.less(theirs))
 
-def _separate_pulls(model: DecisionModel, trace: Floats, reference: str) -> TermsFit | None:
-    """A pull for each condition, if any clearly differs from the reference's.
-
-    An ordering works through what comes after what, so one pull normally holds for all, and is
-    known far more precisely. Other treatments, such as a warning, may change the pull itself.
-    """
-    condition, names = model.decisions.conditions
-    if reference not in names or not 1 < len(names) <= MOST_SEPARATE_PULLS:
-        return None
-    fitted = model.fit(*(trace * (condition == code) for code in range(len(names))))
-    if fitted is None:
-        return None
-    pulls, errors = np.array(fitted.estimates), np.array(fitted.margins) / _PER_ERROR
-    at = names.index(reference)
-    gaps = np.abs(pulls - pulls[at]) / np.hypot(errors, errors[at])
-    # Strict, because a difference found by chance here would go on to be called an effect.
-    return fitted if gaps.max() > -ndtri(0.005 / (len(names) - 1)) else None
+    others = [name for name in pulls if name != reference and reference in pulls]
+    gaps = with_holm({name: fitted.test(pulls[name].less(pulls[reference])) for name in others})
+    wald = sum(arm.wald for arm in groups.values())
+    terms_tested = sum(arm.terms for arm in groups.values()) + memory.fading
+    return InducedError(
+        decay=memory.answers,
+        item_decay=memory.items if model.strength_from else None,
+        found=bool(groups) and _clear(wald, terms_tested, arms.everyone.raters),
+        pull={n: fitted.test(pulls[n]).plain if n in pulls else Estimate() for n in names},
+        pull_differs=any(gap.clear for gap in gaps.values()),
+        conditions=conditions,
+        contrasts=differences(model.decisions, errors, reference, error_from_weights),
+    )

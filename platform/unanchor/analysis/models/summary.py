@@ -1,14 +1,13 @@
 """What each condition's decisions look like: accuracy, the paper's bias figure, drop-out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from unanchor.analysis.models.decisions import Decisions, sum_by
 from unanchor.analysis.models.estimate import Estimate, share
-from unanchor.analysis.models.mixed import Codes
-from unanchor.arrays import Floats
+from unanchor.arrays import Codes, Floats
 
 MOST_SHUFFLES = 200
 # Larger logs get fewer shuffles, and need fewer: the shuffled figure then hardly varies.
@@ -35,9 +34,10 @@ class Accuracy:
 class Summary(Accuracy):
     participants: int
     decisions: int
-    yes_rate: float
-    paper_bias: float | None
-    paper_bias_shuffled: float | None
+    yes_rate: float | None = None
+    mean_rating: float | None = None
+    paper_bias: float | None = None
+    paper_bias_shuffled: float | None = None
 
 
 def measure_accuracy(answers: Floats, truth: Floats, unit: Codes) -> Accuracy:
@@ -84,6 +84,14 @@ def shuffled_bias(decisions: Decisions, answers: Floats) -> float | None:
 
 def summarise(decisions: Decisions, answers: Floats | None = None) -> Summary:
     """Of the decisions as they were made, or of a scorer's `answers` in their place."""
+    counted = Summary(participants=decisions.raters, decisions=len(decisions))
+    if decisions.answer_column == "rating":
+        return replace(counted, mean_rating=float(decisions.answer.mean()))
+    if decisions.answer_column == "choice":
+        right = share(decisions.correct, decisions.rater)
+        return replace(
+            counted, accuracy=right.estimate, accuracy_low=right.low, accuracy_high=right.high
+        )
     unit = decisions.rater if answers is None else decisions.scorer_unit
     answers = decisions.decision if answers is None else answers
     bias = paper_bias(decisions, answers)

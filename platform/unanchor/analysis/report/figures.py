@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from unanchor.analysis.models.adaptation import Curve, decay
-from unanchor.analysis.models.effects import TERMS
 from unanchor.analysis.models.estimate import Estimate
 from unanchor.analysis.models.summary import Summary
+from unanchor.analysis.models.terms import TERMS
 from unanchor.analysis.results import Analysis
 from unanchor.arrays import Floats
 from unanchor.plotting import MUTED, PALETTE, new_figure

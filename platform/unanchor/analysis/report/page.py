@@ -85,11 +85,12 @@ class Report:
             sections = [Section("Agreement", {"agreement": picture}, results)]
         else:
             sections = [
-                self._as_in_the_paper(tables),
+                *([self._as_in_the_paper(tables)] if analysis.kind == "decision" else []),
                 self._effects(tables),
                 self._comparisons(tables),
             ]
-        sections += [self._raters(), self._exclusions(tables)]
+        sections += [self._raters()] if analysis.kind == "decision" else []
+        sections.append(self._exclusions(tables))
         if rest := analysis.without_excluded:
             again = Section("Without the excluded participants", sentences=rest.findings)
             sections.append(replace(again, tables=list(result_tables(rest).values())))

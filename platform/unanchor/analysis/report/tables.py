@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from unanchor.analysis.models.contrasts import Difference
-from unanchor.analysis.models.effects import TERMS
 from unanchor.analysis.models.summary import Summary
+from unanchor.analysis.models.terms import TERMS
 from unanchor.analysis.results import Analysis
 from unanchor.analysis.wording import TextTable, interval, number, p_value, with_interval
 
@@ -91,7 +91,7 @@ def _bias(analysis: Analysis) -> TextTable:
 
 def _effects(analysis: Analysis) -> TextTable:
     return TextTable(
-        "Order effects, net of raters and items",
+        "Order effects, net of raters, items and drift",
         ("Effect of", "Log-odds", "95% interval", "Points", "Verdict"),
         [
             (
@@ -103,8 +103,6 @@ def _effects(analysis: Analysis) -> TextTable:
             )
             for name, effect in analysis.effects.items()
         ],
-        "A slow drift in a rater's standard also looks like repeating, and short sequences "
-        "cannot tell the two apart.",
     )
 
 
