@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from unanchor.analysis.log import DecisionLog, ItemTable, LogColumns, read_log
     from unanchor.analysis.models.contrasts import accuracy_contrasts
     from unanchor.analysis.models.effects import order_effect
+    from unanchor.analysis.ranking import Ranking, rank
     from unanchor.analysis.report.page import render_report
     from unanchor.analysis.results import Analysis, analyze
 
@@ -17,10 +18,12 @@ __all__ = [
     "DecisionLog",
     "ItemTable",
     "LogColumns",
+    "Ranking",
     "accuracy_contrasts",
     "adjust",
     "analyze",
     "order_effect",
+    "rank",
     "read_log",
     "render_report",
 ]
@@ -28,6 +31,7 @@ _LIGHTEST_FIRST = (
     "log",
     "models.contrasts",
     "models.effects",
+    "ranking",
     "results",
     "adjustment",
     "report.page",

@@ -41,6 +41,7 @@ COMMANDS = {
     "Learn from it": {
         "export": "Write the decisions and participants as tables.",
         "analyze": "Measure accuracy and order effects in a study or any log.",
+        "rank": "Estimate each item fairly from a few raters' answers.",
         "adjust": "Flag and adjust decisions that are likely to be wrong.",
         "select": "Choose and order evidence for a single decision.",
     },

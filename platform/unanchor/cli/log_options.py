@@ -125,13 +125,13 @@ class LogReader:
     options: dict[str, Any]
     command: str
 
-    def read(self, *paths: Path) -> "DecisionLog":
+    def read(self, *paths: Path, needs_order: bool = True) -> "DecisionLog":
         """Read files, a folder of them or a study folder, and print how they were read."""
         from unanchor.analysis.log import ItemTable, LogColumns, read_log
 
         given = self.options
         names = [str(option.name) for option in COLUMN_OPTIONS + VALUE_OPTIONS]
-        columns = LogColumns(**{name: given[name] for name in names})
+        columns = LogColumns(**{name: given[name] for name in names}, needs_order=needs_order)
         items = None
         if any(given[str(option.name)] for option in ITEM_OPTIONS):
             if not given["items"]:

@@ -61,6 +61,8 @@ class LogColumns:
     where: tuple[str, ...] = ()
     """Each is `COLUMN=VALUE` or `COLUMN!=VALUE`. Several values of one column are alternatives."""
     file_order: bool = False
+    needs_order: bool = True
+    """If not, a log that does not tell its order is read all the same."""
     tool: str | None = None
     """`--from`: whose wide or nested export this is."""
     pause_minutes: float = 30

@@ -44,6 +44,8 @@ class DecisionLog:
     names: dict[str, str]
     """The source's column for each role, such as "participant", that it has one for."""
     answer: Answer = "decision"
+    is_ordered: bool = True
+    """If not, positions only number the rows."""
     task: Task = "sequence"
     notes: list[str] = field(default_factory=list)
     label: str | None = None
@@ -78,7 +80,9 @@ class DecisionLog:
         total = len(source.frame if isinstance(source, Table) else source)
         people, sittings = frame["participant"].nunique(), frame["sequence"].nunique()
         jobs = [f'{role} "{shorten(name)}"' for role, name in self.names.items()]
-        jobs += ["positions from the order of the rows"] * ("position" not in self.names)
+        jobs += ["positions from the order of the rows"] * (
+            self.is_ordered and "position" not in self.names
+        )
         first = frame[frame["sequence"] == frame["sequence"][frame.index.min()]]
         who = f'Participant "{shorten(first["participant"].iloc[0])}"' if with_id else "One person"
         answers = ", ".join(map(_SPELLINGS[self.answer], first[self.answer].head(FIRST_ANSWERS)))

@@ -79,6 +79,7 @@ def read_log(
         title="Decision log" if is_frame else table.path.resolve().name,
         names=names,
         answer=columns.answer,
+        is_ordered=columns.file_order or "position" in names,
         task=columns.task or find_task(table),
         notes=notes,
         label=label_of(frame),

@@ -88,7 +88,8 @@ def _columns_of_people(table: Table, columns: LogColumns) -> list[str]:
 
 def find_columns(table: Table, columns: LogColumns, has_item_table: bool) -> dict[str, str]:
     names, problems = {}, []
-    required = ["participant", *["position"] * (not columns.file_order), columns.answer]
+    needs_position = columns.needs_order and not columns.file_order
+    required = ["participant", *["position"] * needs_position, columns.answer]
     people = _columns_of_people(table, columns)
     advice = {
         "participant": f"Is it {flag('participant', people[0])}? "
@@ -97,7 +98,12 @@ def find_columns(table: Table, columns: LogColumns, has_item_table: bool) -> dic
         "position": "If the rows are in order, add --file-order. ",
         "decision": "For numbers or labels, there are --rating and --choice. ",
     }
-    for role in (*required, *OPTIONAL):
+    for role in (
+        "participant",
+        *["position"] * (not columns.file_order),
+        columns.answer,
+        *OPTIONAL,
+    ):
         typed = getattr(columns, role)
         found = columns.find(table, role)
         if has_item_table and role in ("truth", "score"):
