@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from unanchor.experiments.orderings_ratings import context_spread
 from unanchor.ordering.balanced import Balanced
 from unanchor.ordering.batch import draw, without
 from unanchor.ordering.interface import History, step_rng
@@ -18,21 +19,13 @@ def orders(ordering, scores, rng):
     return np.column_stack(shown)
 
 
-def context_spread(strengths, order):
-    met = np.take_along_axis(strengths - strengths.mean(axis=1, keepdims=True), order, 1)
-    contexts = [np.zeros(len(met))]
-    for strength in met.T[:-1]:
-        contexts.append(0.7 * contexts[-1] + 0.3 * strength)
-    return np.sqrt(np.mean(np.square(contexts)))
-
-
 @pytest.mark.parametrize("length", [30, 100])
 def test_the_context_shrinks_by_35_percent_with_scores_that_correlate_09(length):
     rng = np.random.default_rng(15)
     strengths = rng.normal(size=(30_000 // length, length))
     scores = 0.9 * strengths + np.sqrt(0.19) * rng.normal(size=strengths.shape)
     balanced, shuffled = (
-        context_spread(strengths, orders(ordering, scores, rng))
+        context_spread(np.take_along_axis(strengths, orders(ordering, scores, rng), 1))
         for ordering in (Balanced(), RandomOrder())
     )
     assert balanced < 0.65 * shuffled

@@ -1,9 +1,12 @@
 """Simulated raters who rate, label, contrast with items and drift."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from unanchor.analysis import order_effect
 from unanchor.results.log import study_log
 from unanchor.simulation.reference import REFERENCE
 from unanchor.simulation.simulate import expected_results, simulate_study, summarise
@@ -117,3 +120,31 @@ def test_raters_get_through_practice_feedback_breaks_and_further_columns(make_st
     log = study_log(folder, "trial")
     assert log.groupby("condition").size().tolist() == [12, 12] and log["finished"].all()
     assert log["confidence"].between(1, 5).all()
+
+
+def test_an_effect_planted_in_one_arm_is_recovered_through_the_real_pages(tmp_path, served, run):
+    folder = tmp_path / "warning"
+    run("new", folder, "--template", "warning")
+    planted = ["--raters", "context", "--strength", 3, "--strength", "warned=0"]
+    run("simulate", folder, "--url", served(folder).url, "--participants", 70, *planted)
+    results = json.loads(run("analyze", folder, "--mode", "trial", "--json").stdout)
+    plain, warned = (
+        results["effects_by_condition"][arm]["context"] for arm in ("random", "warned")
+    )
+    # The server draws each order afresh, so these allow four standard errors.
+    assert plain["estimate"] == pytest.approx(-0.9, abs=0.4) and plain["high"] < 0
+    assert warned["estimate"] == pytest.approx(0, abs=0.4)
+    assert results["effect_contrasts"]["warned"]["context"]["low"] > 0
+
+
+def test_raters_fitted_to_ratings_have_the_pilots_contrast_and_spread(make_study, run):
+    folder = make_study(response=SCALE, conditions=["random"], items_per_participant=30)
+    pilot = simulate_study(snapshot_of(folder), REFERENCE["context"].stronger(2), 100)
+    pilot.to_csv(folder / "pilot.csv", index=False)
+    options = ["--pilot", folder / "pilot.csv", "--participants", 300, "--out", folder / "out.csv"]
+    assert "may be noise" not in run("simulate", folder, *options).stderr
+    log = pd.read_csv(folder / "out.csv")
+    assert order_effect(log, "context").estimate == pytest.approx(-0.6, abs=0.15)
+    assert log["order_error"].mean() == pytest.approx(pilot["order_error"].mean(), rel=0.3)
+    for measure in ("mean", "std"):
+        assert log["rating"].agg(measure) == pytest.approx(pilot["rating"].agg(measure), abs=0.3)

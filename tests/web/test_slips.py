@@ -202,7 +202,8 @@ def test_a_tab_without_storage_still_keeps_its_consent_and_its_draft(page, hoste
     page.mouse.down(click_count=2), page.mouse.up(click_count=2)
     assert not page.input_value("[name=answer]")
     page.mouse.click(*spot)
-    assert (value := page.input_value("[name=answer]"))
+    value = page.input_value("[name=answer]")
+    assert value
     page.reload()
     expect(page.locator("[type=range].is-set")).to_have_value(value)
     withdraw(page, "withdraw_drops")

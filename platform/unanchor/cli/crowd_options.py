@@ -115,7 +115,8 @@ def open_for_simulation(
         raise UnanchorError(
             f'{path}: simulated raters judge items in a row, and this study has task = "{task}".'
         )
-    if pilot := None if raters else pilot or configured_pilot(study):
+    pilot = None if raters else pilot or configured_pilot(study)
+    if pilot and study.settings.response.answer_kind.column == "decision":
         require_torch()
     return study, frozen_snapshot(study) or build_snapshot(study), pilot
 
@@ -160,17 +161,40 @@ def _reference_crowd(snapshot: "Snapshot", name: str | None, factor: float) -> t
 
 
 def _fitted_crowd(snapshot: "Snapshot", pilot: Path, log_reader: LogReader) -> "Crowd":
-    from unanchor.training.findings import NO_EFFECT
+    column = snapshot.settings.response.answer_kind.column
+    if column == "choice":
+        raise UnanchorError("Raters who give labels cannot be fitted to a pilot. Use --raters.")
+    fit = _fit_to_ratings if column == "rating" else _fit_to_decisions
+    crowd, found_effect = fit(snapshot, pilot, log_reader)
+    if not found_effect:
+        warn("The pilot shows no clear order effect, so the effect simulated here may be noise.")
+    return crowd
+
+
+def _fit_to_ratings(snapshot: "Snapshot", pilot: Path, reader: LogReader) -> tuple["Crowd", bool]:
+    from unanchor.simulation.rating_crowd import fit_rating_crowd
+
+    if (log := reader.read(pilot)).answer != "rating":
+        raise UnanchorError(f"{pilot}: the study asks for ratings. Name them with --rating.")
+    with err.status("Fitting raters to the pilot"):
+        crowd = fit_rating_crowd(log, snapshot.scores)
+    if crowd.score_fit is None and len(set(snapshot.scores.values())) > 1:
+        warn(
+            "The pilot's items are not the study's and have no --score, so the study's scores "
+            "are taken to tell nothing, and no ordering can gain."
+        )
+    return crowd, crowd.found_effect
+
+
+def _fit_to_decisions(snapshot: "Snapshot", pilot: Path, reader: LogReader) -> tuple["Crowd", bool]:
     from unanchor.training.held_out import compare_held_out
     from unanchor.training.rater_fit import fit_to_simulate, one_thread
 
-    decisions = read_pilot(pilot, snapshot, log_reader)
+    decisions = read_pilot(pilot, snapshot, reader)
     with err.status("Fitting raters to the pilot"), one_thread():
         fit = fit_to_simulate(decisions)
         held_out = compare_held_out(decisions, fit.form, lambda _done: None)
-    if not held_out.found_effect:
-        warn(f"{NO_EFFECT} The effect simulated here may be noise.")
-    return fit.crowd(decisions)
+    return fit.crowd(decisions), held_out.found_effect
 
 
 def unused_path(study: "StudyFolder", stem: str, suffix: str) -> Path:
