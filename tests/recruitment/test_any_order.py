@@ -32,7 +32,7 @@ from unanchor.recruitment.paying import pay, plan_payment
 from unanchor.recruitment.status import status
 from unanchor.store.study_store import record_action
 
-REWARD, BONUS, EXTRA, STEPS, PLACES, BUDGET = 150, 25, 101, 4, 4, 1200
+REWARD, BONUS, STEPS, PLACES, BUDGET = 150, 25, 4, 4, 1200
 HOUR, DAY = 3600, 86400
 FAULTS = [(), ("/pay/", "lost"), ("/pay/", "error"), ("/transition/", "lost")]
 
@@ -57,7 +57,7 @@ class Study(RuleBasedStateMachine):
         self.study, self.clock, self.people = study, clock, []
         self.campaign = Campaign(study.store, study.folder)
         self.market, self.budget = study.sandbox.world.prolific, BUDGET
-        self.has_extra = False
+        self.extras = {0}
         self.back_up()
 
     def wait(self, seconds):
@@ -79,8 +79,10 @@ class Study(RuleBasedStateMachine):
                 person.worker.answer()
             person.answered = person.on_record = upto
 
-    @initialize(answers=st.lists(st.sampled_from([4, 3, 1]), min_size=2, max_size=3))
+    @initialize(answers=st.lists(st.sampled_from([4, 3, 1]), min_size=1, max_size=3))
     def open(self, answers):
+        self.arrive(STEPS)
+        self.finish(0, submits=True)
         for count in answers:
             self.arrive(count)
 
@@ -106,10 +108,23 @@ class Study(RuleBasedStateMachine):
         if people := self.having("ACTIVE", "AWAITING REVIEW"):
             people[who % len(people)].worker.give_back()
 
-    @rule(seconds=st.sampled_from([HOUR, 2 * DAY]), fault=st.sampled_from(FAULTS))
+    # Each fault needs several steps in a row, which the next rules make likelier.
+    @rule(seconds=st.sampled_from([2 * DAY, HOUR]), fault=st.sampled_from(FAULTS))
     def time_out_and_pay(self, seconds, fault):
         self.pass_time(seconds)
         self.pay_what_is_due(fault, False)
+
+    @rule(fault=st.sampled_from(FAULTS), releases=st.booleans())
+    def pay_and_lose_the_ledger(self, fault, releases):
+        self.back_up()
+        self.pay_what_is_due(fault, releases)
+        self.restore()
+        self.pay()
+
+    @rule()
+    def everyone_submits_late(self):
+        for _ in self.having("ACTIVE", "TIMED-OUT"):
+            self.finish(0, submits=True)
 
     @rule(seconds=st.sampled_from([HOUR, 2 * DAY, 22 * DAY]))
     def pass_time(self, seconds):
@@ -123,9 +138,7 @@ class Study(RuleBasedStateMachine):
         self.wait(seconds)
 
     def paid_for_work(self, person):
-        return any(
-            cents not in (BONUS, EXTRA) for cents in self.study.paid.get(person.worker.id, [])
-        )
+        return set(self.study.paid.get(person.worker.id, [])) - {BONUS} - self.extras
 
     @rule(fault=st.sampled_from(FAULTS), releases=st.booleans())
     def pay_what_is_due(self, fault, releases):
@@ -133,14 +146,19 @@ class Study(RuleBasedStateMachine):
         self.pay(release=[EVERYONE] * releases)
         self.study.sandbox.fail()
 
-    @rule()
-    def spend_what_is_left(self):
-        self.has_extra = True
-        self.pay(bonus=Decimal(EXTRA) / 100, label="extra")
-
-    @rule()
-    def stop(self):
-        control.stop(self.campaign)
+    @rule(stops=st.booleans())
+    def spend_what_is_left(self, stops):
+        """First try a bonus that is too large for the budget, and then the largest that fits."""
+        if stops:
+            self.pass_time(HOUR)
+            control.stop(self.campaign)
+        left = BUDGET - int(status(self.campaign).spend.committed * 100)
+        finishers = sum(each.on_record == STEPS for each in self.people)
+        for cents in (BUDGET, int(left / 1.4 / max(finishers, 1)) - 1):
+            # An amount that could be taken for pay for work would blind `paid_for_work`.
+            if cents > 0 and cents not in (37, 38, 75, 112, 113, 150):
+                self.extras |= {cents} - {BUDGET}
+                self.pay(bonus=Decimal(cents) / 100, label="extra")
 
     @rule()
     def back_up(self):
@@ -162,7 +180,7 @@ class Study(RuleBasedStateMachine):
     @invariant()
     def nobody_has_more_than_they_earned(self):
         for person in self.people:
-            extra = EXTRA * (self.has_extra and person.answered == STEPS)
+            extra = max(self.extras) * (person.answered == STEPS)
             assert self.study.total(person.worker) <= earned(person.answered) + extra
 
     @invariant()
@@ -171,6 +189,9 @@ class Study(RuleBasedStateMachine):
 
     def settle(self):
         """With enough in the budget, everyone ends up with all that our records say they earned."""
+        self.everyone_submits_late()
+        self.pass_time(22 * DAY)
+        self.the_budget_holds()
         self.budget = 10_000
         self.study.edit(budget="100.00")
         for _ in range(3):
@@ -218,7 +239,7 @@ def test_nobody_is_overpaid_everyone_is_paid_and_the_budget_holds(study_on, sand
     examples = int(os.environ.get("UNANCHOR_EXAMPLES", "15"))
     patient = settings(
         max_examples=examples,
-        stateful_step_count=14,
+        stateful_step_count=10,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
