@@ -76,7 +76,7 @@ class Study(RuleBasedStateMachine):
     def work(self, person, upto):
         if not person.is_cut_off and person.answered < upto:
             for _ in range(person.answered, upto):
-                person.worker.answer()
+                assert person.worker.answer().page.status == 200
             person.answered = person.on_record = upto
 
     @initialize(answers=st.lists(st.sampled_from([4, 3, 1]), min_size=1, max_size=3))
@@ -218,6 +218,8 @@ def test_nobody_is_overpaid_everyone_is_paid_and_the_budget_holds(study_on, sand
     monkeypatch.setattr(
         "unanchor.recruitment.providers.prolific.recruiter.LEAST_HOURLY", {"USD": 0}
     )
+    # To save a restart each time, `restore` turns the database back under the running server.
+    monkeypatch.setattr("unanchor.store.database.Database.watch_files", lambda database: None)
     terms = {"bonus": "0.25", "budget": "12.00"}
     study = study_on("prolific", participants=PLACES, terms=terms).launch()
     pristine, market = sqlite3.connect(":memory:"), copy.deepcopy(sandbox.world.prolific)
