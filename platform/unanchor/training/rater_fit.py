@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from unanchor.arrays import Floats
 from unanchor.ordering.memory import unroll
 from unanchor.ordering.rater import RaterModel, appeal_of, cue_of
-from unanchor.simulation.crowds import FittedCrowd
+from unanchor.simulation.crowds import Drift, FittedCrowd
 from unanchor.training.likelihood import Unknowns, run_log_likelihoods
 from unanchor.training.pytorch import Tensor, torch
 from unanchor.training.sequences import Pilot
@@ -81,7 +81,9 @@ class Fit:
         model = RaterModel(str(self.form.memory), values["memory"], values["curve"], traits)
         effects = values["items"][pilot.items[pilot.items > 0]]
         spread = sqrt(np.mean(effects**2)) if len(effects) else 0.0
-        return FittedCrowd(model, float(values["insight"][0]) * self.form.uses_truth, spread)
+        start, step, kept = (abs(part.item()) for part in _drift(self.parameters["drift"]))
+        insight = float(values["insight"][0]) * self.form.uses_truth
+        return FittedCrowd(model, insight, spread, Drift(start, step, kept))
 
 
 def one_thread() -> threadpool_limits:
@@ -160,11 +162,15 @@ def _traits(parameters: Tensor) -> tuple[Tensor, Tensor]:
     return mean, root
 
 
+def _drift(parameters: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    start, step, slowness, _trend = torch.split(parameters, 1)
+    return start, step, LEAST_KEPT + (1 - LEAST_KEPT) * torch.sigmoid(slowness)
+
+
 def _unknowns(traits: Tensor, drift: Tensor) -> Unknowns:
     """Leniency, sharpness, strength and drift."""
     mean, root = _traits(traits)
-    start, step, slowness, _ = torch.split(drift, 1)
-    kept = LEAST_KEPT + (1 - LEAST_KEPT) * torch.sigmoid(slowness)
+    start, step, kept = _drift(drift)
     covariance = torch.zeros(4, 4)
     covariance[:3, :3], covariance[3, 3:] = root @ root.T, start**2
     return Unknowns(
