@@ -86,8 +86,8 @@ def reproduce(clone: Path, folder: Path) -> None:
     print_table(random_arm_joins(logs))
     print_table(short_file_joins(logs))
     out.print("\nAFTER REPAIR", style="bold")
-    for key in ("accuracy", "contrasts", "effects", "induced"):
-        print_table(result_tables(repaired)[key])
+    for results in result_tables(repaired):
+        print_table(results)
     err.print(f"Wrote the logs to {folder}")
 
 

@@ -90,7 +90,7 @@ def test_results_come_with_and_without_the_excluded_and_simulations_say_so(run, 
     assert found["without_excluded"]["overall"]["participants"] == 17
     assert found["simulated"]
     text = run("analyze", tmp_path / "log.csv").stdout
-    assert text.startswith("Simulated data") and "WITHOUT THE EXCLUDED" in text
+    assert text.startswith("Simulated data") and "Without the 3 excluded participants" in text
 
 
 def test_another_reference_can_be_named(run, tmp_path):
@@ -120,7 +120,7 @@ def test_output_piped_in_a_windows_encoding_does_not_crash(tmp_path):
 
 def test_the_papers_baseline_figures(run, data_dir):
     text = run("analyze", data_dir / "chi2022/baseline-as-released.csv").stdout
-    assert all(figure in text for figure in ("0.7650", "0.815", "0.580", "-0.2226"))
+    assert all(figure in text for figure in ("76.5%", "81.5%", "58.0%", "-0.22"))
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import pytest
 
 from tests.researcher import Researcher
 from tests.visitor import Visitor
+from unanchor.analysis import read_log
 from unanchor.results.analysis import analyze_study
 
 STUDIES = {
@@ -81,12 +82,10 @@ def test_both_scripts_run_and_agree_with_each_other_and_the_analysis(
     assert (by_r.stdout, by_r.stderr) == (printed, "")
     assert "== Without the excluded: 5 people" in printed
     assert ("lag1_strength" in printed) == (kind != "choice")
-    if kind == "decision":
-        analysis = analyze_study(client.folder)
-        (difference,) = analysis.contrasts.values()
-        assert re.search(r"  is \w+: (\S+)", printed)[1] == f"{difference.estimate:+.4f}"
-        again = json.loads(run("analyze", out / "decisions.csv", "--json").stdout)
-        assert again["overall"]["decisions"] == analysis.overall.decisions
+    analysis = analyze_study(client.folder)
+    (difference,) = (analysis.answer_contrasts if kind == "rating" else analysis.contrasts).values()
+    assert re.search(r"  is [^:]+: (\S+)", printed)[1] == f"{difference.estimate:+.4f}"
+    assert len(read_log(out / "decisions.csv").frame) == analysis.overall.decisions
 
     everything = b"".join(file.read_bytes() for file in out.rglob("*") if file.is_file())
     study = client.store.study()

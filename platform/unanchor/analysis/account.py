@@ -32,6 +32,8 @@ class StudyAccount:
     outcomes: dict[str, str]
     """What to call each value of the participants' `outcome`, in reading order."""
     reference: str
+    in_random_order: list[str]
+    """The conditions whose items were shuffled."""
     unfinished: str | None = None
     """How far the study has got, while it is still running."""
     plan: Plan | None = None

@@ -1,7 +1,6 @@
 """Everything that is measured in a log, before it is put into words."""
 
 from dataclasses import dataclass, field
-from typing import Self
 
 from unanchor.analysis.cautions import Attendance
 from unanchor.analysis.log import DecisionLog
@@ -45,7 +44,7 @@ class Measures:
     induced: InducedError = field(default_factory=InducedError)
     agreement: Agreement | None = None
     """For the evidence task, in place of accuracy and order effects."""
-    without_excluded: Self | None = None
+    without_excluded: "Measures | None" = None
 
     @property
     def kind(self) -> Answer:

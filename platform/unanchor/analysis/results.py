@@ -1,7 +1,7 @@
 """The whole analysis of a log."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from unanchor.analysis import cautions
@@ -24,8 +24,11 @@ from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
 
 
+@dataclass(frozen=True, kw_only=True)
 class Analysis(Measures):
     """The measures of a log, with their findings and their JSON."""
+
+    without_excluded: "Analysis | None" = None
 
     @property
     def findings(self) -> list[str]:
@@ -37,13 +40,27 @@ class Analysis(Measures):
         """The models of order effects, in sentences for a methods section."""
         return [] if self.agreement else describe(self.model, self.induced)
 
+    @property
+    def departures(self) -> list[str]:
+        """From the study's preregistration, if it has one."""
+        if not (study := self.log.study):
+            return []
+        if study.plan and len(self.conditions) > 1 and self.reference != study.reference:
+            other = f'The reference is "{self.reference}", not "{study.reference}".'
+            return [*study.departures, other]
+        return study.departures
+
     def to_dict(self) -> dict[str, Any]:
         """What `analyze --json` prints. A number that cannot be had is None, never NaN."""
+        study = self.log.study
         return {
             "label": self.log.label,
             "simulated": "simulated" in self.log.frame and bool(self.log.frame["simulated"].any()),
             "answer": self.kind,
             "findings": self.findings,
+            "running": bool(study and study.unfinished),
+            "preregistration": asdict(study.plan) if study and study.plan else None,
+            "departures": self.departures,
             "overall": asdict(self.overall),
             "conditions": _plain(self.conditions.items()),
             "effects": _plain(self.effects.items()),

@@ -2,12 +2,16 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from unanchor.cli.console import err, out, warn
 from unanchor.cli.log_options import LogCommand, LogReader, log_argument, log_options
 from unanchor.cli.printing import print_label, print_sentences, print_table, refuse_to_replace
+
+if TYPE_CHECKING:
+    from unanchor.analysis.results import Analysis
 
 
 @click.command(cls=LogCommand)
@@ -32,7 +36,7 @@ from unanchor.cli.printing import print_label, print_sentences, print_table, ref
 @click.option(
     "--reference",
     metavar="NAME",
-    help="The condition to compare with [default: random, control or the first].",
+    help="What to compare with [default: random, control or the first].",
 )
 @log_options
 def command(
@@ -46,7 +50,6 @@ def command(
     log_reader: LogReader,
 ) -> None:
     """Measure accuracy and order effects in a study folder, or in any table of decisions."""
-    from unanchor.analysis.report.tables import result_tables
     from unanchor.analysis.results import analyze
 
     if report:
@@ -58,13 +61,7 @@ def command(
     if as_json:
         click.echo(json.dumps(analysis.to_dict(), indent=2, allow_nan=False))
     else:
-        print_label(analysis.log.label)
-        for part in filter(None, (analysis, analysis.without_excluded)):
-            if part is not analysis:
-                out.print("\nWITHOUT THE EXCLUDED PARTICIPANTS\n", style="bold")
-            print_sentences(part.findings)
-            for table in result_tables(part).values():
-                print_table(table)
+        _print(analysis)
 
     if report or figures:
         from unanchor.analysis.report.page import Report
@@ -82,3 +79,21 @@ def command(
             report.parent.mkdir(parents=True, exist_ok=True)
             report.write_text(document.html(), encoding="utf-8")
             err.print(f"Wrote {report}")
+
+
+def _print(analysis: "Analysis") -> None:
+    from unanchor.analysis.report.opening import answers, main_sample, status_of
+    from unanchor.analysis.report.tables import result_tables
+
+    print_label(analysis.log.label)
+    print_label(status_of(analysis))
+    found = answers(analysis)
+    parts = {answer.whom if len(found) > 1 else "The answer": answer.sentences for answer in found}
+    parts["Departures from the preregistration"] = analysis.departures
+    parts["Findings"] = main_sample(analysis).findings
+    for number, (heading, sentences) in enumerate(parts.items()):
+        if sentences:
+            out.print("\n" * (number > 0) + heading, style="bold")
+            print_sentences(sentences)
+    for table in result_tables(analysis):
+        print_table(table)

@@ -9,18 +9,18 @@ import tomlkit
 
 from unanchor import __version__
 from unanchor.analysis.account import StudyAccount
+from unanchor.errors import UnanchorError
 from unanchor.export.documents import render, template_bytes
 from unanchor.export.lags import with_lags
 from unanchor.export.typed_text import without_typed_text
-from unanchor.ordering.registry import BASELINE
 from unanchor.results.analysis import log_of_results
 from unanchor.results.log import Results, ResultTable
 from unanchor.store.database import Connection
 from unanchor.store.images import read_image
+from unanchor.store.outcomes import asking_to_withdraw
 from unanchor.study.preregistration import RECORD_FILE, read_preregistrations
 from unanchor.study.snapshot import Snapshot
 from unanchor.tables.column import Column
-from unanchor.tasks.registry import task_type
 
 SCRIPTS = ("analyse.py", "analyse.R")
 _CONDITIONS = [
@@ -38,6 +38,11 @@ class Bundle(NamedTuple):
 
 
 def make_bundle(root: Path, results: Results) -> Bundle:
+    if asking := asking_to_withdraw(results.connection, results.mode):
+        raise UnanchorError(
+            "What is published cannot be taken back. First decide in the dashboard on the "
+            f"requests to withdraw of: {', '.join(asking.values())}."
+        )
     log, snapshot = log_of_results(root, results), results.snapshots[-1]
     assert log.study
     tables = results.tables()
@@ -57,9 +62,8 @@ def make_bundle(root: Path, results: Results) -> Bundle:
 
 
 def _conditions(snapshot: Snapshot, study: StudyAccount) -> ResultTable:
-    in_a_row = task_type(snapshot.settings.task).uses_orderings
     rows = [
-        (name, ordering, int(name == study.reference), int(in_a_row and ordering == BASELINE))
+        (name, ordering, int(name == study.reference), int(name in study.in_random_order))
         for name, ordering in snapshot.settings.orderings.items()
     ]
     frame = pd.DataFrame(rows, columns=[column.name for column in _CONDITIONS])

@@ -17,6 +17,11 @@ def usual_reference(design: Design) -> str:
     return min(orderings, key=lambda name: (name != BASELINE, orderings[name] != BASELINE))
 
 
+def in_random_order(design: Design) -> list[str]:
+    in_a_row = task_type(design.task).uses_orderings
+    return [name for name, rule in design.orderings.items() if in_a_row and rule == BASELINE]
+
+
 def make_plan(
     snapshot: Snapshot,
     primary: str | None = None,

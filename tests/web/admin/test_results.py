@@ -16,7 +16,7 @@ def test_results_of_a_running_study_take_a_deliberate_and_recorded_step(dashboar
     researcher.post("report", 409)
     researcher.post("export", 409, format="csv")
     researcher.post("export", 400, format="../csv", peek="yes")
-    assert researcher.client.get("/admin/report?peek=yes").status_code == 404
+    assert researcher.client.get("/admin/report?peek=yes").status_code == 303
 
     response = researcher.post("export", format="csv", peek="yes", with_ids="yes")
     assert response.headers["Cache-Control"] == "no-store"

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from unanchor.analysis.log import DecisionLog, ItemTable, LogColumns
-from unanchor.analysis.log.columns import ANSWERS
+from unanchor.analysis.log.columns import ANSWERS, Task
 from unanchor.analysis.log.study import log_of_study
 from unanchor.analysis.results import Analysis, analyze
 from unanchor.errors import UnanchorError
@@ -52,7 +53,7 @@ def log_of_results(
             + "".join(f" For {_WHOSE[other]}, add --mode {other}." for other in others)
         )
     columns = columns or LogColumns()
-    log = log_of_study(decisions, path, settings.task, columns, items)
+    log = log_of_study(decisions, path, cast(Task, settings.task), columns, items)
     study = account_of(path, results, people)
     if study.plan and (items or columns != LogColumns()):
         read_otherwise = "The answers were not read with the default options."

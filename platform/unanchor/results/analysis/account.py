@@ -23,7 +23,7 @@ from unanchor.store.outcomes import OUTCOMES
 from unanchor.store.overview import filled_places, is_running
 from unanchor.study.preregistration import RECORD_FILE, Terms, read_preregistrations
 from unanchor.tasks.description import describe_design, describe_exclusions
-from unanchor.tasks.planning import usual_reference
+from unanchor.tasks.planning import in_random_order, usual_reference
 
 
 def account_of(root: Path, results: Results, people: pd.DataFrame) -> StudyAccount:
@@ -45,6 +45,7 @@ def account_of(root: Path, results: Results, people: pd.DataFrame) -> StudyAccou
         recruitment=[*recruitment, describe_exclusions(snapshot.settings)],
         outcomes={str(outcome): label for outcome, label in OUTCOMES.items()},
         reference=usual_reference(snapshot.settings),
+        in_random_order=in_random_order(snapshot.settings),
         unfinished=f"{filled:,} of {study.target:,} places filled" if running else None,
     )
     try:
