@@ -114,7 +114,7 @@ def test_a_late_lost_or_damaged_preregistration_is_said_to_be_so(make_study, sit
         ({"response": {"kind": "scale"}}, ["--primary", "streak"], 'of "scale" answers'),
         ({}, ["--primary", "agreement"], "This study can have: accuracy, order_induced_error"),
         ({}, ["--reference", "heuristc"], '"heuristic"'),
-        ({}, ["--condition", "Random"], "is the reference"),
+        ({}, ["--arm", "Random"], "is the reference"),
     ],
 )
 def test_a_plan_that_the_study_cannot_meet_is_refused(make_study, run, keys, options, said):

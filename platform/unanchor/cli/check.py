@@ -26,7 +26,7 @@ def _frozen_and_tried(folder: "StudyFolder") -> "Snapshot | None":
 def command(folder: Path) -> None:
     """Report every problem in a study folder, or describe the study if there is none."""
     from unanchor.study.description import describe_answer, describe_condition, describe_set_aside
-    from unanchor.study.preregistration import Terms, read_preregistrations
+    from unanchor.study.preregistration import Terms, notes_on_changes
     from unanchor.tasks.build import check_folder
 
     study, snapshot = check_folder(folder, _frozen_and_tried)
@@ -58,12 +58,8 @@ def command(folder: Path) -> None:
         notes.append("participants is not a multiple of the conditions, so one block is partial.")
     if (links := settings.recruitment.links) and not (folder / links).is_file():
         notes.append(f"recruitment.links names {links}, which is not there. `launch` needs it.")
-    if versions := read_preregistrations(folder):
-        terms = Terms.of(snapshot, settings.participants, settings.recruitment)
-        if changes := terms.changes_since(versions[-1].terms):
-            notes.append(
-                f"Since {versions[-1].document} was written, {'; '.join(changes)}. Undo that, or "
-                f"run `unanchor preregister {folder} --amend`."
-            )
+    notes += notes_on_changes(
+        folder, Terms.of(snapshot, settings.participants, settings.recruitment)
+    )
     for note in notes:
         out.print(f"Note: {note}", style="yellow")

@@ -34,6 +34,7 @@ def command(
     from unanchor.recruitment.campaign import Campaign
     from unanchor.recruitment.launching import launch, plan_launch
     from unanchor.store.study_store import open_store
+    from unanchor.study.preregistration import Terms, notes_on_changes
 
     is_link = not provider_named(to).service
     with open_store(folder, create=True) as store:
@@ -49,6 +50,9 @@ def command(
             refuse_to_replace(links_file)
         elif links_file:
             raise click.UsageError("--out is for --to link, with [recruitment] links set.")
+        offered = Terms.of(store.snapshot(), plan.launch.target, terms)
+        for note in notes_on_changes(folder, offered):
+            warn(note)
         confirm_places(plan, yes)
         report_places(launch(campaign, to, plan.digest, sandbox=sandbox, public_url=public_url))
         if plan.launch.sandbox and store.study().frozen_at:

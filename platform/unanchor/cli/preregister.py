@@ -19,7 +19,9 @@ from unanchor.cli.printing import print_sentences
     metavar="OUTCOME",
     help=f"{', '.join(OUTCOMES)} [default: the first that the study can have].",
 )
-@click.option("--condition", metavar="NAME", help="Test only its difference from the reference.")
+@click.option(
+    "--arm", "condition", metavar="NAME", help="Test only this condition against the reference."
+)
 @click.option("--reference", metavar="NAME", help="What to compare with [default: random].")
 @click.option(
     "--sample",

@@ -106,6 +106,17 @@ def read_preregistrations(root: Path) -> list[Preregistration]:
         ) from None
 
 
+def notes_on_changes(root: Path, terms: Terms) -> list[str]:
+    """A warning, while there is time, that the study is no longer as it was preregistered."""
+    versions = read_preregistrations(root)
+    if not versions or not (changes := terms.changes_since(versions[-1].terms)):
+        return []
+    return [
+        f"Since {versions[-1].document} was written, {'; '.join(changes)}. Undo that, or run "
+        f"`unanchor preregister {root} --amend`; otherwise the report names it as a departure."
+    ]
+
+
 def write_preregistrations(root: Path, versions: list[Preregistration]) -> None:
     draft = root / f".{RECORD_FILE}.part"
     draft.write_bytes(_VERSIONS.dump_json(versions, indent=2) + b"\n")
