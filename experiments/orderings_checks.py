@@ -13,17 +13,19 @@ from unanchor.experiments.orderings_cases import fresh_lists, simulated_pilot
 from unanchor.ordering.interface import History, step_rng
 from unanchor.ordering.registry import ORDERINGS, SHIPPED, build_ordering, model_files
 from unanchor.simulation.power import estimate_power
+from unanchor.simulation.power_trials import SequenceTrials
 from unanchor.simulation.reference import REFERENCE
-from unanchor.simulation.simulate import simulate_study
 from unanchor.study.folder import DEFAULT_EXAMPLE, EXAMPLES, open_folder
 from unanchor.tasks.build import build_snapshot
+from unanchor.tasks.planning import make_plan
 from unanchor.training.held_out import compare_held_out
 from unanchor.training.rater_fit import fit_best, one_thread
 
 PLANS = (
     ("accuracy", "planner", "contrast", 2.0),
-    ("accuracy", "heuristic", "repeating", 1.5),
-    ("streak", "dqn", "contrast", 0.3),
+    ("order_induced_error", "planner", "repeating", 2.0),
+    ("context", "random", "context", 1.0),
+    ("streak", "dqn", "contrast", 0.5),
 )
 """What is to be found, the ordering beside random, the raters, and their strength."""
 
@@ -48,25 +50,32 @@ def verdict(pilots: int, raters: str) -> None:
 
 
 @main.command()
-@click.option("--studies", default=400, show_default=True)
-def power(studies: int) -> None:
+@click.option("--studies", default=100, show_default=True)
+@click.option("--for", "outcome", help="Only the plan for this outcome.")
+def power(studies: int, outcome: str | None) -> None:
     """How often fresh studies succeed, at the size recommended for 80% power."""
-    for measure, ordering, raters, strength in PLANS:
+    for primary, ordering, raters, strength in PLANS:
+        if outcome not in (None, primary):
+            continue
+        conditions = list(dict.fromkeys(["random", ordering]))
         with TemporaryDirectory() as scratch:
             folder = open_folder(shutil.copytree(EXAMPLES / DEFAULT_EXAMPLE, Path(scratch, "s")))
-            design = {"conditions": ["random", ordering], "items_per_participant": (30, 30)}
+            design = {"conditions": conditions, "items_per_participant": (30, 30)}
             snapshot = build_snapshot(
                 replace(folder, settings=folder.settings.model_copy(update=design))
             )
-        crowd = REFERENCE[raters].stronger(strength)
-        planned = estimate_power(snapshot, crowd, measure)
+        plan = make_plan(snapshot, primary)
+        trials = SequenceTrials(snapshot, REFERENCE[raters].stronger(strength), plan)
+        began = process_time()
+        planned = estimate_power(trials, plan, len(conditions))
+        seconds = process_time() - began
         if not (size := planned.participants):
-            raise click.ClickException(f"No size gives 80% power for {planned.goal.description}.")
-        fresh = (simulate_study(snapshot, crowd, size, seed + 1) for seed in range(studies))
-        successes = sum(map(planned.goal.succeeds, fresh))
+            raise click.ClickException(f"No size gives 80% power for {primary}.")
+        fresh = (trials.study(size // len(conditions), seed) for seed in range(studies))
+        successes = sum(planned.goal.is_met(trials.analyse(log)) for log in fresh)
         click.echo(
-            f"{raters} x {strength:g}, {planned.goal.description}: {size} participants; "
-            f"{successes} of {studies} fresh studies succeeded ({successes / studies:.1%})"
+            f"{raters} x {strength:g}, {primary} of {planned.goal.size.estimate:+.3f}: {size} "
+            f"participants, in {seconds:.0f} s; {successes} of {studies} fresh studies succeeded"
         )
 
 

@@ -21,12 +21,11 @@ from unanchor.evidence.fitting import fit_reader
 from unanchor.evidence.reader import MAX_POSITIONS, Reader
 from unanchor.experiments.evidence.output import print_table
 from unanchor.plotting import save_figure
+from unanchor.simulation.readers import simulate_readers
 from unanchor.study.folder import EXAMPLES, open_folder
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.build import build_snapshot
 from unanchor.tasks.evidence.weights import review_llrs, train_weights
-from unanchor.tasks.interface import Done
-from unanchor.tasks.registry import task_of
 
 PLANTED = {
     "Anchoring": Reader.anchoring(MAX_POSITIONS, 0.7),
@@ -34,34 +33,6 @@ PLANTED = {
     "Both": replace(Reader.anchoring(MAX_POSITIONS, 0.7), confirmation=0.4),
     "None": Reader((1.0,) * MAX_POSITIONS),
 }
-LENIENCY_SPREAD = 1.0
-
-
-def simulate(
-    snapshot: Snapshot, reader: Reader, conditions: tuple[str, ...], each: int, seed: int
-) -> pd.DataFrame:
-    """The log of `each` readers per condition, who take the steps that participants would."""
-    rng, task, llrs = np.random.default_rng(seed), task_of(snapshot), review_llrs(snapshot)
-    rows = []
-    for block in range(each):
-        listed = task.draw_list(rng)
-        for condition in conditions:
-            leniency, own_seed = rng.normal(0, LENIENCY_SPREAD), int(rng.integers(2**31))
-            done: list[Done] = []
-            read: list[str] = []
-            for position in range(1, task.count_steps(condition, listed) + 1):
-                step, decision = task.next_step(condition, listed, done, own_seed), None
-                if step.kind == "read":
-                    read.append(step.item)
-                else:
-                    total = reader.total([llrs[review] for review in read])
-                    decision = int(rng.logistic() < leniency + total)
-                    who = f"{condition}-{block}"
-                    rows.append((who, condition, position, step.item, json.dumps(read), decision))
-                    read = []
-                done.append(Done(step.item, decision))
-    columns = ["participant", "condition", "position", "item", "shown", "decision"]
-    return pd.DataFrame(rows, columns=columns).assign(simulated=1)
 
 
 def recovery_row(snapshot: Snapshot, reader: Reader, readers: int, pilots: int) -> list[str]:
@@ -69,7 +40,7 @@ def recovery_row(snapshot: Snapshot, reader: Reader, readers: int, pilots: int) 
     planted = np.array([*reader.weights[: snapshot.settings.evidence.shown], reader.confirmation])
     fits = []
     for seed in range(pilots):
-        log = simulate(snapshot, reader, (RANDOM,), readers, seed)
+        log = simulate_readers(snapshot, reader, (RANDOM,), readers, seed)
         read = [[llrs[review] for review in json.loads(cell)] for cell in log["shown"]]
         fit = fit_reader(read, log["decision"], log["participant"])
         fits.append([*fit.weights, fit.confirmation])
@@ -83,7 +54,7 @@ def recovery_row(snapshot: Snapshot, reader: Reader, readers: int, pilots: int) 
 
 
 def train(root: Path, untrained: Snapshot, reader: Reader, readers: int) -> Snapshot:
-    pilot = simulate(untrained, reader, (RANDOM,), readers, seed=0)
+    pilot = simulate_readers(untrained, reader, (RANDOM,), readers, seed=0)
     train_weights(open_folder(root), untrained, read_log(pilot))
     return build_snapshot(open_folder(root))
 
@@ -104,10 +75,12 @@ def main(pilots: int, readers: int, out: Path) -> None:
             untrained = build_snapshot(open_folder(root))
             recovered.append([bias, *recovery_row(untrained, reader, readers, pilots)])
             trained = train(root, untrained, reader, readers)
-        few = simulate(trained, reader, (RANDOM, SELECTED), readers, seed=1)
+        few = simulate_readers(trained, reader, (RANDOM, SELECTED), readers, seed=1)
         # A live study's control is as biased as everyone else; only a simulation has the other.
         as_live, ideal = (
-            measure_agreement(pd.concat([few, simulate(trained, control, (CONTROL,), readers, 2)]))
+            measure_agreement(
+                pd.concat([few, simulate_readers(trained, control, (CONTROL,), readers, 2)])
+            )
             for control in (reader, PLANTED["None"])
         )
         matched.append([bias, *agreement_cells(as_live), *agreement_cells(ideal)])

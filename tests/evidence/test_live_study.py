@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.visitor import Visitor
 from unanchor.evidence.conditions import CONDITIONS
 from unanchor.evidence.reader import Reader
-from unanchor.experiments.evidence.study import simulate
+from unanchor.simulation.readers import simulate_readers
 from unanchor.study.folder import open_folder
 from unanchor.tasks.build import build_snapshot
 
@@ -78,7 +78,9 @@ def test_a_study_and_its_export_give_the_same_analysis(products, site, run, tmp_
 @pytest.fixture
 def pilot(products, tmp_path):
     def pilot(readers, change=lambda log: log):
-        log = simulate(build_snapshot(open_folder(products())), PLANTED, CONDITIONS, readers, 0)
+        log = simulate_readers(
+            build_snapshot(open_folder(products())), PLANTED, CONDITIONS, readers, 0
+        )
         change(log).to_csv(tmp_path / "pilot.csv", index=False)
         return tmp_path / "pilot.csv"
 

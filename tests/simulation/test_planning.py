@@ -1,13 +1,8 @@
-import json
-
-import numpy as np
 import pandas as pd
 import pytest
 
 from unanchor.analysis.models.effects import order_effect
 from unanchor.results.log import study_log
-from unanchor.simulation.power import Point, estimate_power, fit_curve
-from unanchor.simulation.power_pool import Pool
 from unanchor.simulation.reference import REFERENCE
 from unanchor.simulation.simulate import simulate_study
 from unanchor.study.folder import open_folder
@@ -85,55 +80,6 @@ def test_simulated_raters_take_part_through_the_real_pages_as_trials(make_study,
     assert study_log(folder).empty
 
 
-def test_a_pooled_study_has_matched_lists(snapshot):
-    pool = Pool(snapshot, REFERENCE["contrast"], 0, 0.02, lambda *_: None)
-    log = pool.study(5, np.random.default_rng(0))
-    lists = log.groupby("participant")["item"].agg(frozenset).tolist()
-    assert lists[::2] == lists[1::2] and len(log) == 10 * 20
-    assert log.groupby("participant")["condition"].first().tolist() == ["random", "heuristic"] * 5
-
-
-def test_the_curve_recovers_a_known_power():
-    # A z-test whose noncentrality is 0.14 times the root of n has 80% power at 400.
-    points = [Point(100, 1000, 288), Point(400, 1000, 800), Point(800, 1000, 977)]
-    assert fit_curve(points, 0.8).size_for(0.8) == pytest.approx(400, rel=0.02)
-
-
-def test_fresh_studies_of_the_recommended_size_succeed_about_as_often_as_asked(snapshot):
-    crowd = REFERENCE["contrast"].stronger(4)
-    power = estimate_power(snapshot, crowd, "accuracy", effort=0.3)
-    logs = (simulate_study(snapshot, crowd, power.participants, seed) for seed in range(1, 81))
-    assert np.mean([power.goal.succeeds(log) for log in logs]) == pytest.approx(0.8, abs=0.12)
-
-
-def test_power_gives_a_size_a_cost_and_a_curve(make_study, run):
-    folder = make_study(items_per_participant=20, recruitment={"reward": "1.00", "fee_percent": 20})
-    options = ["--for", "previous_decision", "--effort", 0.02, "--json"]
-    result = json.loads(run("power", folder, *options).stdout)
-    assert result["size"] < 0 and 6 <= result["participants"] < 100
-    assert float(result["cost"]) == pytest.approx(1.2 * result["participants"])
-    assert (folder / "simulations/power-1.png").exists()
-
-
 @pytest.mark.parametrize("option", ["--power", "--effort", "--strength"])
 def test_a_number_that_is_none_is_refused(make_study, run, option):
     assert "is not a number" in run("power", make_study(), option, "nan", code=2).stderr
-
-
-def test_power_says_when_no_study_would_do(make_study, run):
-    folder = make_study(items_per_participant=20)
-    result = run("power", folder, "--raters", "none", "--effort", 0.02)
-    assert "do not give 80% power" in result.stdout
-
-
-@pytest.mark.parametrize(
-    ("conditions", "options", "complaint"),
-    [
-        (["heuristic"], ["--for", "accuracy"], 'the condition "random"'),
-        (["random", "heuristic"], ["--ordering", "huristic"], 'Did you mean "heuristic"?'),
-    ],
-)
-def test_power_refuses_a_gain_that_the_study_cannot_show(
-    make_study, run, conditions, options, complaint
-):
-    assert complaint in run("power", make_study(conditions=conditions), *options, code=1).stderr

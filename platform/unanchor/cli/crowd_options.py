@@ -99,7 +99,7 @@ def read_pilot(path: Path, snapshot: "Snapshot", log_reader: LogReader) -> "Pilo
 
 
 def open_for_simulation(
-    path: Path, raters: str | None, pilot: Path | None
+    path: Path, raters: str | None, pilot: Path | None, allow_readers: bool = False
 ) -> tuple["StudyFolder", "Snapshot", Path | None]:
     """The study, and the pilot that its raters are to be fitted to, if any."""
     from unanchor.store.study_store import frozen_snapshot
@@ -111,7 +111,10 @@ def open_for_simulation(
     if raters and pilot:
         raise click.UsageError("Give --raters or --pilot, not both.")
     study = open_folder(path)
-    if not task_type(task := study.settings.task).uses_orderings:
+    declared = task_type(task := study.settings.task)
+    if allow_readers and declared.own_outcome:
+        return study, frozen_snapshot(study) or build_snapshot(study), pilot
+    if not declared.uses_orderings:
         raise UnanchorError(
             f'{path}: simulated raters judge items in a row, and this study has task = "{task}".'
         )

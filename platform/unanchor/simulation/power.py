@@ -1,63 +1,81 @@
-"""How many participants a study needs, from simulated studies put through the real analysis."""
+"""How many participants a study needs, from simulated studies put through the real analysis.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+Power depends on two things, which are measured apart. The size of the effect comes from large
+simulations. The width of its interval comes from studies of about the size that is needed.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
-from scipy.special import log_ndtr, ndtr, ndtri
+from scipy.optimize import brentq
+from scipy.special import ndtri
 
-from unanchor.analysis.models.contrasts import REFERENCE, accuracy_contrasts
-from unanchor.analysis.models.effects import order_effect
+from unanchor.analysis.account import Plan
+from unanchor.analysis.models.contrasts import Difference
+from unanchor.analysis.models.estimate import Estimate, margin
+from unanchor.analysis.primary import OUTCOMES
 from unanchor.arrays import Floats
-from unanchor.errors import UnanchorError
 from unanchor.progress import Progress, quietly
-from unanchor.simulation.crowds import Crowd
-from unanchor.simulation.power_pool import Pool
-from unanchor.simulation.simulate import summarise
-from unanchor.spelling import suggestion
-from unanchor.study.snapshot import Snapshot
+from unanchor.simulation.power_trials import Trials
+from unanchor.study.settings import MAX_PARTICIPANTS
 
-FEWEST_BLOCKS = 3
-SCOUTING_STUDIES = 12
-FEWEST_STUDIES, MOST_STUDIES = 400, 1000
-
-
-@dataclass(frozen=True)
-class Goal:
-    """What a study has to show."""
-
-    description: str
-    size: float
-    """The gain in accuracy as a fraction, or the order effect in log-odds."""
-    succeeds: Callable[[pd.DataFrame], bool]
-    most_decisions: int
-    """The largest study to try."""
-    decisions_to_spend: int
-    """Over all simulated studies; it sets how many there are."""
+FEWEST_BLOCKS, FIRST_BLOCKS = 3, 30
+FEWEST_DRAWS, MOST_DRAWS = 4, 10
+PRECISE_ENOUGH = 0.03
+"""The standard error of the effect's size, as a share of it."""
+ROWS_PER_ROUND, MOST_STUDIES_PER_ROUND, MOST_ROUNDS = 20_000, 12, 5
+MOST_ROWS = 30_000
+"""No larger study is analysed. Past it, intervals are taken to narrow with the root of the size."""
+CLOSE_ENOUGH = 1.3
 
 
 class Point(NamedTuple):
+    """A size at which studies were analysed."""
+
     participants: int
     studies: int
     successes: int
 
 
 @dataclass(frozen=True)
+class Goal:
+    """That `condition` differs clearly from the reference, in the direction of `size`."""
+
+    condition: str
+    size: Estimate
+    """The interval is the doubt that the simulation leaves."""
+    is_expected: bool
+    """False when the size is zero, or on the worse side, as far as the simulation can tell."""
+
+    def is_met(self, found: Mapping[str, Estimate]) -> bool:
+        own = found.get(self.condition, Estimate())
+        is_clear = own.clear if isinstance(own, Difference) else own.excludes_zero
+        return is_clear and (own.estimate or 0) * (self.size.estimate or 0) > 0
+
+
+@dataclass(frozen=True)
 class Curve:
-    """Power is the normal distribution function of a line in the root of the study's size."""
+    ratios: Floats
+    """Each comparison's size over its standard error, with one participant. The goal's is first."""
 
-    intercept: float
-    slope: float
-
-    def power(self, participants: Floats | float) -> Floats:
-        return np.asarray(ndtr(self.intercept + self.slope * np.sqrt(participants)))
+    def power(self, participants: float) -> float:
+        """With Holm's correction, under which the other comparisons' success helps this one."""
+        count = len(self.ratios)
+        noise = np.random.default_rng(0).normal(size=(count + 1, 20_000))
+        # Every comparison shares the reference's noise.
+        z = self.ratios[:, None] * np.sqrt(participants) + (noise[1:] + noise[0]) / np.sqrt(2)
+        needed = -ndtri(0.025 / np.arange(count, 0, -1))[:, None]
+        passed = (-np.sort(-np.abs(z), axis=0) > needed).cumprod(axis=0).sum(axis=0)
+        place = (np.abs(z) >= np.abs(z[0])).sum(axis=0)
+        return float(np.mean((place <= passed) & (z[0] * self.ratios[0] > 0)))
 
     def size_for(self, power: float) -> float:
-        return float(max((ndtri(power) - self.intercept) / self.slope, 0) ** 2)
+        most = (8 / self.ratios[0]) ** 2
+        return float(brentq(lambda size: self.power(size) - power, 0, most, rtol=1e-3))
 
 
 @dataclass(frozen=True)
@@ -67,130 +85,83 @@ class Power:
     points: list[Point]
     curve: Curve | None = None
     participants: int | None = None
-    """None when even the largest study tried falls short."""
-
-
-def choose_measure(snapshot: Snapshot, measure: str | None, ordering: str | None) -> str:
-    """The measure asked for, if the study can show it; by default accuracy, if it can."""
-    conditions = snapshot.settings.conditions
-    others = [name for name in conditions if name != REFERENCE]
-    has_truth = any(item.truth is not None for item in snapshot.items)
-    can_compare = has_truth and REFERENCE in conditions and others
-    measure = measure or ("accuracy" if can_compare or ordering else "previous_decision")
-    if measure == "accuracy" and not can_compare:
-        raise UnanchorError(
-            'An accuracy gain needs items.truth, the condition "random" and another condition. '
-            "Plan for an order effect with --for streak or --for previous_decision."
-        )
-    if ordering and measure != "accuracy":
-        raise UnanchorError("--ordering is for accuracy; an order effect is over all conditions.")
-    if ordering and ordering not in others:
-        hint = suggestion(ordering, others)
-        raise UnanchorError(f'--ordering: "{ordering}" is not compared with random here. {hint}')
-    return measure
-
-
-def accuracy_goal(pool: Pool, ordering: str | None) -> Goal:
-    """That `ordering`, or else the most accurate one, is clearly better than a random order."""
-    accuracy = summarise(pool.log)["accuracy"]
-    gains = accuracy.drop(REFERENCE) - accuracy[REFERENCE]
-    name = ordering or str(gains.idxmax())
-
-    def succeeds(log: pd.DataFrame) -> bool:
-        gain = accuracy_contrasts(log)[name]
-        return gain.clear and (gain.estimate or 0) > 0
-
-    description = f"an accuracy gain of {100 * gains[name]:+.1f} points for {name} over random"
-    return Goal(description, float(gains[name]), succeeds, 600_000, 80_000_000)
-
-
-def effect_goal(pool: Pool, term: str, rng: np.random.Generator) -> Goal:
-    """That the interval of an order effect, over all conditions, lies on the right side of 0."""
-    size = order_effect(pool.study(ceil(150_000 / pool.decisions_per_block), rng), term).estimate
-    if size is None:
-        raise UnanchorError(f'These lists are too short or too alike to estimate "{term}".')
-
-    def succeeds(log: pd.DataFrame) -> bool:
-        effect = order_effect(log, term)
-        return effect.excludes_zero and (effect.estimate or 0) * size > 0
-
-    description = f"an order effect ({term}) of {size:+.2f} log-odds"
-    return Goal(description, size, succeeds, 120_000, 8_000_000)
+    """None when no effect is expected, or when no study could be large enough."""
 
 
 def estimate_power(
-    snapshot: Snapshot,
-    crowd: Crowd,
-    measure: str,
+    trials: Trials,
+    plan: Plan,
+    arms: int,
     *,
-    ordering: str | None = None,
     target: float = 0.8,
     seed: int = 0,
     effort: float = 1.0,
     progress: Progress = quietly,
 ) -> Power:
-    """`measure` is "accuracy" or an order effect's name. `effort` scales the simulation."""
-    rng = np.random.default_rng((seed, 1))
-    pool = Pool(snapshot, crowd, seed, effort, progress)
-    goal = (
-        accuracy_goal(pool, ordering) if measure == "accuracy" else effect_goal(pool, measure, rng)
-    )
-    arms, points = pool.arms, []
-    most_blocks = max(int(goal.most_decisions / pool.decisions_per_block), FEWEST_BLOCKS)
+    """`effort` scales the simulation."""
+    seeds = iter(np.random.default_rng(seed).integers(2**32, size=10_000).tolist())
+    sizes, goal = _measure_sizes(trials, plan, seeds, effort, progress)
+    power = Power(goal, target, [])
+    if not goal.is_expected:
+        return power
 
-    def whole_blocks(participants: float) -> int:
-        return max(FEWEST_BLOCKS, ceil(min(participants / arms, 2 * most_blocks)))
-
-    def try_size(blocks: int, studies: int, report: Callable[[int], None]) -> float:
-        successes = 0
-        for done in range(studies):
-            successes += goal.succeeds(pool.study(blocks, rng))
-            report(done + 1)
-        points.append(Point(blocks * arms, studies, successes))
-        return successes / studies
-
-    blocks = FEWEST_BLOCKS
-    while try_size(blocks, SCOUTING_STUDIES, lambda _done: None) < max(target, 0.75):
-        if blocks == most_blocks:
+    most_blocks = max(FIRST_BLOCKS, int(MOST_ROWS / trials.rows_per_block))
+    blocks, fewest = FIRST_BLOCKS, FEWEST_BLOCKS
+    for done in range(MOST_ROUNDS):
+        progress("Analysing studies", done / MOST_ROUNDS)
+        affordable = min(ROWS_PER_ROUND / trials.rows_per_block / blocks, MOST_STUDIES_PER_ROUND)
+        count = max(ceil(effort * affordable), 2 if blocks < FIRST_BLOCKS else 1)
+        found = [trials.analyse(trials.study(blocks, next(seeds))) for _ in range(count)]
+        power.points.append(Point(blocks * arms, count, sum(map(goal.is_met, found))))
+        errors = pd.DataFrame(map(_errors, found), columns=sizes.index, dtype=float)
+        if errors[goal.condition].isna().mean() > 1 - target:
+            # At this size the analysis too often has too little data to give an interval.
+            blocks = fewest = 2 * blocks
+            continue
+        ratios = sizes / errors.mean() / np.sqrt(blocks * arms)
+        others = ratios.drop(goal.condition).dropna()
+        curve = Curve(np.array([ratios[goal.condition], *others]))
+        needed = max(fewest, ceil(curve.size_for(target) / arms))
+        power = replace(power, curve=curve, participants=needed * arms)
+        tried, blocks = blocks, min(needed, max(most_blocks, fewest))
+        if 1 / CLOSE_ENOUGH < blocks / tried < CLOSE_ENOUGH:
             break
-        blocks = min(2 * blocks, most_blocks)
-        progress("Finding the range", np.log(blocks) / np.log(most_blocks))
-    progress("Finding the range", 1)
-    if points[-1].successes < SCOUTING_STUDIES * target / 2:
-        return Power(goal, target, points)
-
-    affordable = goal.decisions_to_spend / (blocks * pool.decisions_per_block)
-    studies = effort * np.clip(affordable, FEWEST_STUDIES, MOST_STUDIES)
-    # A wide look gives the curve its shape; then most studies go to the size it points to.
-    plan = [(0.3, 0.1), (0.6, 0.1), (1.6, 0.1), (1, 0.2), (1, 0.5)]
-    spent = 0.0
-    for factor, share in plan:
-        size = factor * fit_curve(points, target).size_for(target)
-
-        def report(done: int, spent: float = spent) -> None:
-            progress("Analysing studies", min(spent + done / studies, 1))
-
-        try_size(whole_blocks(size), ceil(share * studies), report)
-        spent += share
-    curve = fit_curve(points, target)
-    needed = whole_blocks(curve.size_for(target))
-    return Power(goal, target, points, curve, needed * arms if needed < 2 * most_blocks else None)
+    progress("Analysing studies", 1)
+    is_possible = (power.participants or 0) <= MAX_PARTICIPANTS
+    return power if is_possible else replace(power, participants=None)
 
 
-def fit_curve(points: list[Point], target: float) -> Curve:
-    """By maximum likelihood. Sizes far from the answer count less, since the form is only close."""
-    sizes, studies, successes = np.array(points, float).T
-    scale = np.sqrt(sizes.max())
-    weights = np.ones(len(points))
+def _measure_sizes(
+    trials: Trials, plan: Plan, seeds: Iterator[int], effort: float, progress: Progress
+) -> tuple["pd.Series[float]", Goal]:
+    draws, most = [], max(FEWEST_DRAWS, round(effort * MOST_DRAWS))
+    while True:
+        draws.append(trials.draw_size(next(seeds)))
+        progress("Measuring the effect", len(draws) / most)
+        if len(draws) < FEWEST_DRAWS:
+            continue
+        table = pd.DataFrame(draws)
+        goal, error = _choose_goal(table, plan), table.sem()
+        is_precise = error[goal.condition] <= PRECISE_ENOUGH * abs(goal.size.estimate or 0)
+        if len(draws) == most or (is_precise and effort <= 1):
+            progress("Measuring the effect", 1)
+            return table.mean(), goal
 
-    def loss(line: Floats) -> float:
-        z = line[0] + line[1] * np.sqrt(sizes) / scale
-        fits = successes * log_ndtr(z) + (studies - successes) * log_ndtr(-z)
-        # With no data at all, a test at the 5% level succeeds in 2.5% of studies.
-        return float((line[0] - ndtri(0.025)) ** 2 / 2 - weights @ fits)
 
-    for _ in range(2):
-        intercept, slope = minimize(loss, [-2.0, 3.0], bounds=[(None, None), (0.01, None)]).x
-        curve = Curve(float(intercept), float(slope / scale))
-        weights = np.exp(-(np.log(sizes / max(curve.size_for(target), sizes.min())) ** 2))
-    return curve
+def _choose_goal(draws: pd.DataFrame, plan: Plan) -> Goal:
+    """The condition that the plan names, or else the one that does best or differs most."""
+    sizes, better = draws.mean(), OUTCOMES[plan.primary].better
+    gains = sizes.abs() if better is None else sizes * (1 if better == "higher" else -1)
+    name = plan.condition or str(gains.idxmax())
+    size, doubt = float(sizes[name]), margin(float(draws.sem()[name]), len(draws) - 1)
+    interval = Estimate(estimate=size, low=size - doubt, high=size + doubt)
+    return Goal(name, interval, is_expected=bool(gains[name] > max(doubt, 1e-9)))
+
+
+def _errors(found: Mapping[str, Estimate]) -> dict[str, float]:
+    """The standard errors that would give these intervals in a normal test."""
+    return {
+        name: (each.high - each.low) / 2 / margin(1)
+        for name, each in found.items()
+        if each.low is not None and each.high is not None
+    }
