@@ -72,7 +72,7 @@ def _print_links(url: str, store: "Store") -> None:
     for note in snapshot.notes:
         warn(note)
     out.print(f"Serving {snapshot.settings.title} at {url} (Ctrl+C stops it)", style="bold")
-    if has_open_link(store, study):
+    if has_open_link(study):
         out.print(f"  Take part  {url}/join?{study.recruitment.id_parameter}=ID")
     out.print(f"  Trial run  {url}/join?{trial_query(study)}")
     out.print(f"  Dashboard  {login_link(url, study)}")

@@ -58,15 +58,15 @@ def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | No
     return link.arrive(study, query)
 
 
-def has_open_link(store: Store, study: Study) -> bool:
+def has_open_link(study: Study) -> bool:
     """Single-use links, or a live launch through a service, close it."""
-    return not study.recruitment.links and "live" not in _checks(store)
+    return not (study.recruitment.links or study.is_live_on_a_service)
 
 
 def admit(store: Store, study: Study, arrival: Arrival) -> Arrival:
     """Check a newcomer, before the consent page and again when it is posted."""
     is_open_link = arrival.recruiter == DEFAULT_PROVIDER and not arrival.submission_id
-    if is_open_link and not has_open_link(store, study):
+    if is_open_link and not has_open_link(study):
         raise Refusal("closed")
     if check := _check(store, arrival):
         arrival = check.admit(arrival)

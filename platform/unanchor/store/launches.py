@@ -57,9 +57,12 @@ class Batch(NamedTuple):
     hit_id: str | None
 
 
+_ALL = select(launches)
+
+
 def read_launches(connection: Connection) -> dict[Mode, Launch]:
     found = {}
-    for row in connection.execute(select(launches)):
+    for row in connection.execute(_ALL):
         parsed: dict[str, Any] = {
             "terms": RecruitmentSettings.model_validate(row.terms),
             "fee_rate": Decimal(row.fee_rate),

@@ -43,6 +43,7 @@ _VACANCY = (
     .limit(1)
 )
 _OPENED = select(places.c.number + 1).where(_IN_COHORT).order_by(places.c.number.desc()).limit(1)
+_OPEN = insert(places)
 _HOLD = update(places).where(_IN_COHORT, places.c.number == bindparam("of_number"))
 
 
@@ -73,7 +74,7 @@ def open_places(
     connection: Connection, snapshot: Snapshot, mode: Mode, new: Iterable[Place]
 ) -> None:
     shared = {"mode": mode, "fingerprint": snapshot.fingerprint, "held_since": _FREE}
-    connection.execute(insert(places), [shared | place._asdict() for place in new])
+    connection.execute(_OPEN, [shared | place._asdict() for place in new])
 
 
 def hold_place(

@@ -38,6 +38,7 @@ class Study:
     state: schema.State
     recruitment: RecruitmentSettings
     created_at: float
+    is_live_on_a_service: bool
 
     @property
     def home_mark(self) -> str:
@@ -45,7 +46,10 @@ class Study:
         return hash_id(self.id_key, repr(self.homes))[:16]
 
 
-_STUDY = select(*(schema.study.c[field.name] for field in fields(Study)))
+_STUDY = select(
+    *(schema.study.c[field.name] for field in fields(Study) if field.name in schema.study.c),
+    exists().where(schema.launches.c.mode == "live").label("is_live_on_a_service"),
+)
 
 
 def _find_study(connection: Connection) -> Study | None:

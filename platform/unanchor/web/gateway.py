@@ -7,6 +7,7 @@ of request queues in a lane of its own, so a crowd at one address does not starv
 import asyncio
 import io
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -19,12 +20,28 @@ MAX_REQUEST_BYTES = 1024 * 1024
 UPLOAD_SECONDS = 60
 _TURNS = 2
 _TURN_SECONDS = 0.1
+_RUNNING = threading.Lock()
+_GIVING_WAY_SECONDS = 0.005
 
 Result = TypeVar("Result")
 Reply = tuple[bytes, int, list[tuple[str, str]]]
 """Body, status and headers."""
 Shortcut = Callable[[bytes], Awaitable[Reply | None]]
 """Answers a posted body on the event loop, or leaves it to the application by returning None."""
+
+
+def _alone(work: Callable[..., Result], *arguments: Any) -> Result:
+    """Give way briefly to work that is running in any lane.
+
+    Two threads would hand the interpreter's lock back and forth at every call into the database,
+    which costs half as much again as their work.
+    """
+    is_alone = _RUNNING.acquire(timeout=_GIVING_WAY_SECONDS)
+    try:
+        return work(*arguments)
+    finally:
+        if is_alone:
+            _RUNNING.release()
 
 
 class Lane:
@@ -41,7 +58,7 @@ class Lane:
 
     async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
         async with self._turns:
-            result = asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+            result = asyncio.get_running_loop().run_in_executor(self._threads, _alone, work, *arguments)
             await asyncio.wait([result], timeout=_TURN_SECONDS)
         return await result
 

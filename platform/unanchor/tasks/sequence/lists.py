@@ -33,7 +33,7 @@ class Lists:
         """Apart from the gold items, in the order of the items file."""
         length = int(rng.integers(*self._lengths, endpoint=True))
         if self._share is None:
-            rows = list(rng.choice(len(self._ids), length, replace=False))
+            rows = rng.choice(len(self._ids), length, replace=False).tolist()
         else:
             positive = count_positive(length, self._share)
             rows = [
