@@ -84,7 +84,7 @@ def test_a_withdrawal_waits_for_an_answer_that_is_being_stored(shared):
     [person] = at_first_item(shared, "a")
     with ThreadPoolExecutor(1) as pool:
         with store.write() as connection:
-            assert lock_open_steps(connection, {person.who.id: 1}, wait=True)
+            assert lock_open_steps(connection, {person.who.id: 1})
             withdrawal = pool.submit(stages.withdraw, store, person.who)
             wait_until_one_is_blocked(store)
         withdrawal.result()

@@ -8,7 +8,7 @@ from unanchor.flow.choosing import choose_step
 from unanchor.flow.progress import Progress, load_progress
 from unanchor.flow.stages import move, stage_after
 from unanchor.responses.answer import Answer, value_of
-from unanchor.store.answers import lock_open_steps, save_steps
+from unanchor.store.answers import commit_open_steps, lock_open_steps, save_steps
 from unanchor.store.steps import Signals, Values, presentation
 from unanchor.store.study_store import Store
 from unanchor.study.snapshot import Snapshot
@@ -62,10 +62,8 @@ def commit_advances(store: Store, advances: Sequence[Advance], *, wait: bool) ->
     """
     first = {each.following.who.id: each for each in reversed(advances)}
     positions = {who: len(each.following.done) for who, each in first.items()}
-    with store.write() as connection:
-        saved = {who: first[who] for who in lock_open_steps(connection, positions, wait=wait)}
-        if saved:
-            save_steps(connection, [row for each in saved.values() for row in each.rows])
+    rows = [row for each in first.values() for row in each.rows]
+    saved = {who: first[who] for who in commit_open_steps(store, positions, rows, wait=wait)}
     return [saved.get(each.following.who.id) is each for each in advances]
 
 
@@ -76,7 +74,7 @@ def save_answer(store: Store, snapshot: Snapshot, given: Given) -> Progress | No
         advance = plan_advance(store, snapshot, given)
         return advance.following if commit_advances(store, [advance], wait=True)[0] else None
     with store.exclusive() as connection:
-        if not lock_open_steps(connection, {who.id: progress.position}, wait=True):
+        if not lock_open_steps(connection, {who.id: progress.position}):
             return None
         save_steps(connection, [_answered_row(given)])
         move(connection, who, stage_after(snapshot.settings, who.stage))

@@ -1,72 +1,99 @@
-"""Storing answers: a whole group of them in two statements, whatever its size.
+"""Storing answers: a whole group of them in a few statements, whatever its size.
 
 Every statement, and every row of an `executemany`, makes the thread queue again for the
-interpreter's lock while it holds the database's.
+interpreter's lock while it holds the database's. These are written as text, because SQLAlchemy
+would compile a statement of many rows anew every time.
 """
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import Any
 
-from sqlalchemy import Connection, Integer, Select, Text, bindparam, cast, func, select
-from sqlalchemy.types import JSON
+from sqlalchemy import Connection
 
 from unanchor.responses.answer import Answer
-from unanchor.store.schema import participants, presentations
+from unanchor.store.database import Database
+from unanchor.store.schema import presentations
 from unanchor.store.steps import Signals, Values
 
-_STEP, _WHO = presentations.c, participants.c
-_NAMES = _STEP.keys()
-_INSERT = f"INSERT INTO presentations ({', '.join(_NAMES)})"
-_OR_ANSWER = "ON CONFLICT (participant_id, position) DO UPDATE SET " + ", ".join(
+Positions = Mapping[int, int]
+"""The position that is being answered, by participants.id."""
+
+_NAMES = presentations.c.keys()
+_COLUMNS = ", ".join(_NAMES)
+_ANSWER = ", ".join(
     f"{name} = excluded.{name}" for name in ("answered_at", *Answer._fields, *Signals._fields)
 )
-_FROM_JSON = f"SELECT {', '.join(_NAMES)} FROM json_populate_recordset(NULL::presentations, %s)"
 _ONE_ROW = f"({', '.join('?' * len(_NAMES))})"
+_FROM_JSON = f"SELECT {_COLUMNS} FROM json_populate_recordset(NULL::presentations, %s)"
 
 
-@cache
-def _open_steps(is_sqlite: bool, wait: bool) -> Select[Any]:
-    given = bindparam("positions", type_=Text)
-    each = func.json_each(given) if is_sqlite else func.json_each_text(cast(given, JSON))
-    wanted = each.table_valued("key", "value").c
-    is_open = (
-        select(_WHO.id)
-        .join(presentations)
-        .where(
-            _WHO.id == cast(wanted.key, Integer),
-            _WHO.stage == "task",
-            _WHO.worker_id.is_not(None),
-            _STEP.position == cast(wanted.value, Integer),
-            _STEP.answered_at.is_(None),
-        )
-        .with_for_update(key_share=True, skip_locked=not wait)
+def _saving(rows: str) -> str:
+    return (
+        f"INSERT INTO presentations ({_COLUMNS}) {rows} "
+        f"ON CONFLICT (participant_id, position) DO UPDATE SET {_ANSWER}"
     )
-    return select(func.aggregate_strings(wanted.key, ",")).where(is_open.exists())
 
 
-def lock_open_steps(
-    connection: Connection, positions: Mapping[int, int], *, wait: bool
-) -> set[int]:
+def _finding_open(is_sqlite: bool, wait: bool) -> str:
+    """Selects one JSON array of ids. The subquery makes PostgreSQL look each person up by key."""
+    gather, each, lock = "json_group_array", "json_each(?)", ""
+    if not is_sqlite:
+        gather, each = "jsonb_agg", "json_each_text(%s)"
+        lock = "FOR NO KEY UPDATE" if wait else "FOR NO KEY UPDATE SKIP LOCKED"
+    return f"""
+        SELECT CAST({gather}(CAST(wanted.key AS INTEGER)) AS TEXT) AS ids FROM {each} AS wanted
+        WHERE EXISTS (
+            SELECT 1 FROM participants AS who
+            JOIN presentations AS step ON step.participant_id = who.id
+            WHERE who.id = CAST(wanted.key AS INTEGER)
+            AND who.stage = 'task' AND who.worker_id IS NOT NULL
+            AND step.position = CAST(wanted.value AS INTEGER) AND step.answered_at IS NULL
+            {lock}
+        )"""
+
+
+def _read_ids(connection: Connection, statement: str, *values: object) -> set[int]:
+    found = connection.exec_driver_sql(statement, tuple(map(json.dumps, values))).scalar()
+    return set(json.loads(found or "[]"))
+
+
+def lock_open_steps(connection: Connection, positions: Positions) -> set[int]:
     """Those of these people who are at that position of the task, and have yet to answer.
 
     They stay so until the transaction ends, since a withdrawal, an erasure or another answer
-    needs the same row. Without `wait`, someone whose row another transaction holds is left out.
+    needs the same row.
     """
-    query = _open_steps(connection.dialect.name == "sqlite", wait)
-    found = connection.scalar(query, {"positions": json.dumps(positions)})
-    return set(map(int, found.split(","))) if found else set()
+    statement = _finding_open(connection.dialect.name == "sqlite", wait=True)
+    return _read_ids(connection, statement, positions)
 
 
 def save_steps(connection: Connection, rows: Sequence[Values]) -> None:
-    """Add the rows that are new. A row that is there already takes only the answer.
-
-    Written as text, because SQLAlchemy compiles a statement of many rows anew every time.
-    """
+    """Add the rows that are new. A row that is there already takes only the answer."""
     if connection.dialect.name == "sqlite":
         source = f"VALUES {', '.join([_ONE_ROW] * len(rows))}"
         values = tuple(value for row in rows for value in map(row.get, _NAMES))
     else:
         source, values = _FROM_JSON, (json.dumps(rows),)
-    connection.exec_driver_sql(f"{_INSERT} {source} {_OR_ANSWER}", values)
+    connection.exec_driver_sql(_saving(source), values)
+
+
+def commit_open_steps(
+    database: Database, positions: Positions, rows: Sequence[Values], *, wait: bool
+) -> set[int]:
+    """Durably save the rows of those whose step is open, and return who they are.
+
+    Without `wait`, someone whose row another transaction holds is left out.
+    """
+    if database.is_sqlite:
+        with database.write() as connection:
+            if found := lock_open_steps(connection, positions):
+                save_steps(connection, [row for row in rows if row["participant_id"] in found])
+        return found
+    # The same as one statement, which commits itself: one round trip in place of four.
+    theirs = f"{_FROM_JSON} WHERE (SELECT ids::jsonb FROM found) @> to_jsonb(participant_id)"
+    statement = (
+        f"WITH found AS MATERIALIZED ({_finding_open(False, wait)}), "
+        f"saved AS ({_saving(theirs)}) SELECT ids FROM found"
+    )
+    with database.connect() as connection:
+        return _read_ids(connection, statement, positions, rows)
