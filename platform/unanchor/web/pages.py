@@ -3,6 +3,7 @@ feedback tells the truth.
 """
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from jinja2 import Environment
@@ -23,6 +24,7 @@ from unanchor.study.wording import fill
 from unanchor.tasks.registry import task_of
 from unanchor.web.item_text import item_texts
 
+_ITEMS_KEPT = 1000
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 # No frame-ancestors: recruiters show these pages in a frame, and they hold no cookie to abuse.
@@ -67,6 +69,16 @@ class PageContent:
             "fill": fill,
         }
         self._blank_form = self._render_form({}, {})
+        self._item = environment.get_template("participant/item.html")
+        self.item = lru_cache(_ITEMS_KEPT)(self._render_item)
+
+    def _render_item(self, item_id: str, condition: str) -> tuple[str, Markup]:
+        """Its direction, and its texts as that condition shows them."""
+        design, item = self.snapshot.settings, self.snapshot.items_by_id[item_id]
+        direction, parts = item_texts(
+            item, design.condition_named(condition).show, design.direction
+        )
+        return direction, Markup(self._item.render(self.context, parts=parts))
 
     def instructions(self, condition: str) -> Markup:
         return self._texts.get(instructions_key(condition), self._texts["instructions"])
@@ -97,8 +109,7 @@ def _task_page(content: PageContent, screen: Screen) -> tuple[str, dict[str, Any
         **values,
     }
     if item:
-        show = design.condition_named(who.condition).show
-        context["direction"], context["parts"] = item_texts(item, show, design.direction)
+        context["direction"], context["item_html"] = content.item(item.id, who.condition)
         context["image"] = item.image and snapshot.image_keys[item.image]
     if left := (wait := wait_at(design, progress)).left(progress):
         context |= {"wait_ms": round(left * 1000), "wait_text": wait.explain(snapshot)}

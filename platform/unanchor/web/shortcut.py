@@ -17,7 +17,7 @@ from unanchor.web.gateway import Lane
 from unanchor.web.pages import Page, Pages
 from unanchor.web.participant import explain, read_form
 
-_REMEMBERED = 10_000
+_REMEMBERED = 5000
 _WAITING_FOR_OWN_CODE = 256
 
 
