@@ -21,6 +21,8 @@ os.environ["AWS_ACCESS_KEY_ID"] = "dummy"
 os.environ["AWS_SECRET_ACCESS_KEY"] = "dummy"
 # A closed port on loopback, so that no test can reach a real service by mistake.
 os.environ["AWS_ENDPOINT_URL_MTURK"] = os.environ["PROLIFIC_URL"] = "http://127.0.0.1:9"
+# Each worker takes most of a second to start. The tests under load use the default number.
+os.environ["UNANCHOR_WORKERS"] = "1"
 os.environ.pop("PROLIFIC_TOKEN", None)
 os.environ.pop("UNANCHOR_DATABASE_URL", None)
 

@@ -11,10 +11,10 @@ from sqlalchemy import select, update
 from tests.visitor import Visitor
 from unanchor.flow import stages
 from unanchor.flow.progress import load_progress
-from unanchor.recruitment.arrivals import trial_query
 from unanchor.results import log
 from unanchor.results.log import open_results, study_log, study_participants
 from unanchor.store import schema
+from unanchor.store.access import trial_query
 from unanchor.tables.read import read_table
 
 AWKWARD = '=HYPERLINK("http://example.org"), "so"; so\nnaïve 好 👍'

@@ -14,6 +14,7 @@ def make_loaded(tmp_path):
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def study(request, make_loaded):
+def study(request, make_loaded, monkeypatch):
+    monkeypatch.delenv("UNANCHOR_WORKERS")
     is_shared = request.param == "postgresql"
     return make_loaded(request.getfixturevalue("postgres") if is_shared else None)

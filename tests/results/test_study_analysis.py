@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl
 
 from tests.visitor import Visitor
 from unanchor.analysis import LogColumns, read_log
-from unanchor.recruitment.arrivals import trial_query
 from unanchor.results.analysis import read_study_log
+from unanchor.store.access import trial_query
 
 
 def test_a_study_and_its_export_give_the_same_analysis(make_study, site, run, tmp_path):

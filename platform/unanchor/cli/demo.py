@@ -90,9 +90,9 @@ def _program() -> str:
 
 
 def _send_simulated_raters(url: str, store: "Store") -> None:
-    from unanchor.recruitment.arrivals import trial_query
     from unanchor.simulation.reference import REFERENCE
     from unanchor.simulation.visits import take_part
+    from unanchor.store.access import trial_query
     from unanchor.store.overview import count_by_mode
 
     with store.read() as connection:

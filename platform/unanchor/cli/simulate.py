@@ -90,8 +90,8 @@ def command(
 
 
 def _take_part(folder: Path, url: str, crowd: "Crowd", participants: int, seed: int) -> None:
-    from unanchor.recruitment.arrivals import trial_query
     from unanchor.simulation.visits import take_part
+    from unanchor.store.access import trial_query
     from unanchor.store.study_store import open_store
 
     with open_store(folder) as store:

@@ -3,7 +3,6 @@
 import hmac
 from collections.abc import Mapping
 from dataclasses import replace
-from urllib.parse import urlencode
 
 from unanchor.flow.enrolment import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import ArrivalCheck, HandBack
@@ -17,11 +16,6 @@ from unanchor.store.study_store import Store, Study
 
 SERVICES = {name: each.service for name, each in all_providers().items() if each.service}
 POSTS_ELSEWHERE = frozenset(name for name, each in SERVICES.items() if each.posts_elsewhere)
-
-
-def trial_query(study: Study, condition: str | None = None) -> str:
-    """The query of a /join link whose visitors count towards nothing."""
-    return urlencode({"trial": study.trial_key} | ({"condition": condition} if condition else {}))
 
 
 def _checks(store: Store) -> dict[Mode, ArrivalCheck]:
@@ -58,15 +52,10 @@ def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | No
     return link.arrive(study, query)
 
 
-def has_open_link(study: Study) -> bool:
-    """Single-use links, or a live launch through a service, close it."""
-    return not (study.recruitment.links or study.is_live_on_a_service)
-
-
 def admit(store: Store, study: Study, arrival: Arrival) -> Arrival:
     """Check a newcomer, before the consent page and again when it is posted."""
     is_open_link = arrival.recruiter == DEFAULT_PROVIDER and not arrival.submission_id
-    if is_open_link and not has_open_link(study):
+    if is_open_link and not study.has_open_link:
         raise Refusal("closed")
     if check := _check(store, arrival):
         arrival = check.admit(arrival)

@@ -1,4 +1,4 @@
-"""The dashboard's key, and the limit on guessing it.
+"""The keys of trial runs and of the dashboard, and the limit on guessing the dashboard's.
 
 Behind a proxy there is no telling visitors apart, so one count of wrong tries would let any
 stranger lock the researcher out. The key therefore starts with an unguessable name. Only tries
@@ -9,6 +9,7 @@ import hmac
 import secrets
 import time
 from typing import Literal
+from urllib.parse import urlencode
 
 from sqlalchemy import Connection, func, select, update
 
@@ -18,6 +19,11 @@ from unanchor.store.study_store import Store, Study, read_study, record_action
 ATTEMPTS = 10
 WINDOW_MINUTES = 15
 _NAME_LENGTH = 16
+
+
+def trial_query(study: Study, condition: str | None = None) -> str:
+    """The query of a /join link whose visitors count towards nothing."""
+    return urlencode({"trial": study.trial_key} | ({"condition": condition} if condition else {}))
 
 
 def dashboard_key(study: Study) -> str:

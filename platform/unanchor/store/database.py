@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -17,6 +18,7 @@ from sqlalchemy.exc import (
 
 from unanchor.errors import UnanchorError
 from unanchor.store import migrations, sqlite_files
+from unanchor.store.folder_lock import FolderLock
 
 __all__ = [
     "CONNECTIONS",
@@ -87,6 +89,7 @@ class Database:
         # Writers who must go one at a time queue here. In the database they would each hold a
         # connection, and SQLite would have them sleep between tries.
         self._turn = threading.Lock()
+        self._workers_turn: FolderLock | None = None
         event.listen(
             self.engine, "connect", _prepare_sqlite if self.is_sqlite else _prepare_postgres
         )
@@ -140,7 +143,8 @@ class Database:
         if not self._turn.acquire(timeout=LOCK_SECONDS):
             raise DatabaseUnavailable(f"{self.name}: database is locked")
         try:
-            yield
+            with self._workers_turn or nullcontext():
+                yield
         finally:
             self._turn.release()
 
@@ -164,6 +168,11 @@ class Database:
             self._watch = sqlite_files.FileWatch(Path(self.name))
             # A new connection would open whatever has the name now.
             event.listen(self.engine, "do_connect", lambda *_: self.confirm_files())
+
+    def queue_with_other_workers(self) -> None:
+        """For a server's processes, whose writes would otherwise starve each other's in a rush."""
+        if self.is_sqlite and sys.platform != "win32":
+            self._workers_turn = FolderLock(Path(self.name).parent)
 
     def confirm_files(self) -> None:
         if self._watch and (fault := self._watch.fault()):

@@ -3,10 +3,11 @@
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import URL, Connection, delete, exists, insert, select, update
+from sqlalchemy import URL, Connection, Text, cast, delete, exists, insert, select, update
 
 from unanchor.errors import UnanchorError
 from unanchor.store import location, schema, sqlite_files
@@ -41,22 +42,30 @@ class Study:
     is_live_on_a_service: bool
 
     @property
+    def has_open_link(self) -> bool:
+        """Single-use links, or a live launch through a service, close it."""
+        return not (self.recruitment.links or self.is_live_on_a_service)
+
+    @property
     def home_mark(self) -> str:
         """Public, like `uid`. It tells this database from a restored or moved copy of it."""
         return hash_id(self.id_key, repr(self.homes))[:16]
 
 
-_STUDY = select(
-    *(schema.study.c[field.name] for field in fields(Study) if field.name in schema.study.c),
-    exists().where(schema.launches.c.mode == "live").label("is_live_on_a_service"),
-)
+_COLUMNS = dict(schema.study.c.items()) | {
+    "recruitment": cast(schema.study.c.recruitment, Text),
+    "is_live_on_a_service": exists().where(schema.launches.c.mode == "live"),
+}
+_STUDY = select(*(_COLUMNS[field.name].label(field.name) for field in fields(Study)))
+# Every arrival reads the study several times, and these settings seldom change.
+_read_recruitment = lru_cache(8)(RecruitmentSettings.model_validate_json)
 
 
 def _find_study(connection: Connection) -> Study | None:
     if not (row := connection.execute(_STUDY).first()):
         return None
     values = row._asdict()
-    values["recruitment"] = RecruitmentSettings.model_validate(row.recruitment)
+    values["recruitment"] = _read_recruitment(row.recruitment)
     return Study(**values)
 
 

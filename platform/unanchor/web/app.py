@@ -29,6 +29,7 @@ LANES = {
 def create_gateway(path: Path) -> Gateway:
     """The application as a worker process runs it."""
     app = create_app(path)
+    app.extensions["store"].queue_with_other_workers()
     answers = AnswerShortcut(app.extensions["store"], app.extensions["pages"])
     return Gateway(app, LANES, {"/task": answers})
 

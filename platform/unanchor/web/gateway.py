@@ -58,7 +58,8 @@ class Lane:
 
     async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
         async with self._turns:
-            result = asyncio.get_running_loop().run_in_executor(self._threads, _alone, work, *arguments)
+            loop = asyncio.get_running_loop()
+            result = loop.run_in_executor(self._threads, _alone, work, *arguments)
             await asyncio.wait([result], timeout=_TURN_SECONDS)
         return await result
 
@@ -142,16 +143,16 @@ def _environ(scope: Scope, body: bytes, length: int) -> WSGIEnvironment:
 
 def _call(app: WSGIApplication, scope: Scope, body: bytes, length: int) -> Reply:
     started: list[Any] = []
-    content = io.BytesIO()
+    parts: list[bytes] = []
 
     def start_response(status: str, headers: Any, exc_info: Any = None, /) -> Any:
         started[:] = int(status[:3]), headers
-        return content.write
+        return parts.append
 
     chunks = app(_environ(scope, body, length), start_response)
     try:
-        content.writelines(chunks)
+        parts += chunks
     finally:
         if hasattr(chunks, "close"):
             chunks.close()
-    return content.getvalue(), started[0], started[1]
+    return b"".join(parts), started[0], started[1]

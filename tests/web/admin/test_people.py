@@ -6,8 +6,8 @@ from sqlalchemy import select, update
 
 from tests.researcher import Researcher, text_of
 from tests.visitor import Page, Visitor
-from unanchor.recruitment.arrivals import trial_query
 from unanchor.recruitment.providers.link.arrival import single_use_query
+from unanchor.store.access import trial_query
 from unanchor.store.schema import participants, presentations
 
 QUIZ = {"attempts": 1, "questions": [{"text": "2 + 2?", "options": ["4", "5"], "answer": "4"}]}

@@ -5,8 +5,8 @@ from flask import Blueprint
 from unanchor.flow.assignment import wanted_by_condition
 from unanchor.oversight.orderings import ordering_warnings
 from unanchor.oversight.quality import assess
-from unanchor.recruitment.arrivals import trial_query
 from unanchor.recruitment.pricing import DEFAULT_CURRENCY, hourly_rate
+from unanchor.store.access import trial_query
 from unanchor.store.outcomes import asking_to_withdraw
 from unanchor.store.overview import read_overview
 from unanchor.store.roster import list_people
