@@ -24,6 +24,8 @@ ANSWERS, ITEMS = "answers", "items"
 ROWS_TO_CHOOSE_MEMORY = 40_000
 # What a fading memory must gain in log-likelihood over one of the last step alone.
 PRICE_OF_MEMORY = 3.0
+# The memory is chosen for its fit, so the memories share the 5% of false alarms between them.
+LEVEL_OF_LAST_STEP, LEVEL_OF_FADING = 0.03, 0.004
 
 
 class Memory(NamedTuple):
@@ -146,10 +148,10 @@ def _measure(model: DecisionModel, fitted: TermsFit, names: list[str], part: Par
     return _Arm(errors, Quantity(float(errors.mean()), gradient, part.raters), wald, len(names))
 
 
-def _clear(wald: float, terms: int, raters: int) -> bool:
+def _clear(wald: float, terms: int, raters: int, memory: Memory) -> bool:
     freedom = degrees_of_freedom(raters)
     p = chdtrc(terms, wald) if np.isinf(freedom) else fdtrc(terms, freedom, wald / terms)
-    return bool(p < 0.05)
+    return bool(p < (LEVEL_OF_FADING if memory.fading else LEVEL_OF_LAST_STEP))
 
 
 def induced_error(
@@ -174,7 +176,7 @@ def induced_error(
         part = arms.only(name)
         errors[part.rows], found = arm.errors, fitted.test(arm.mean)
         # A size cannot be negative, so its own interval is no test of whether there is any.
-        clear = _clear(arm.wald, arm.terms + memory.fading, part.raters)
+        clear = _clear(arm.wald, arm.terms, part.raters, memory)
         conditions[name] = replace(found.plain, low=max(found.low or 0.0, 0.0) * clear)
         pulls[name] = fitted.coefficient(ANSWERS, part.shares, part.raters)
 
@@ -185,11 +187,11 @@ def induced_error(
     others = [name for name in pulls if name != reference and reference in pulls]
     gaps = with_holm({name: fitted.test(pulls[name].less(pulls[reference])) for name in others})
     wald = sum(arm.wald for arm in groups.values())
-    terms_tested = sum(arm.terms for arm in groups.values()) + memory.fading
+    terms_tested = sum(arm.terms for arm in groups.values())
     return InducedError(
         decay=memory.answers,
         item_decay=memory.items if model.strength_from else None,
-        found=bool(groups) and _clear(wald, terms_tested, arms.everyone.raters),
+        found=bool(groups) and _clear(wald, terms_tested, arms.everyone.raters, memory),
         pull={n: fitted.test(pulls[n]).plain if n in pulls else Estimate() for n in names},
         pull_differs=any(gap.clear for gap in gaps.values()),
         conditions=conditions,
