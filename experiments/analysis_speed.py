@@ -1,4 +1,4 @@
-"""The streak effect beside lme4's, and the time and memory that a million decisions take."""
+"""The unadjusted streak effect beside lme4's, and the commands' time and memory."""
 
 import argparse
 import os
@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from unanchor.analysis.models.decision_model import DecisionModel
 from unanchor.analysis.models.decisions import Decisions
-from unanchor.analysis.models.effects import order_effect
+from unanchor.analysis.models.effects import History
 from unanchor.analysis.wording import with_interval
 from unanchor.experiments.analysis_logs import planted_log
 
@@ -30,15 +31,10 @@ def against_glmer(log: Path, scratch: Path) -> None:
     """Times are the processor's, for the fit alone."""
     frame = pd.read_csv(log)
     frame["r"] = (frame["rating"] - 3) / 2
-    versions = {
-        "Unanchor, the same model": frame.assign(score=frame["r"], truth=np.nan),
-        "Unanchor, with no flags": frame,
-    }
-    for name, version in versions.items():
-        started = time.process_time()
-        effect = order_effect(version, "streak").unadjusted
-        took = time.process_time() - started
-        print(f"{name}: {with_interval(effect, '+.3f')}, {took:.2f} s")
+    started = time.process_time()
+    history = History(DecisionModel(Decisions.of(frame.assign(score=frame["r"], truth=np.nan))))
+    effect = history.unadjusted("streak")
+    print(f"Unanchor: {with_interval(effect, '+.3f')}, {time.process_time() - started:.2f} s")
     if not shutil.which("Rscript"):
         print("glmer: not run, because R is not installed (Debian: r-cran-lme4).")
         return
@@ -52,11 +48,12 @@ def against_glmer(log: Path, scratch: Path) -> None:
 
 def at_scale(decisions: int, scratch: Path) -> None:
     """Whole commands, from starting Python to the last line written."""
-    log = scratch / "large.csv"
+    log = scratch / f"{decisions}.csv"
     raters = -(-decisions // 30)
     pool, orders = max(300, decisions // 50), ("random", "adaptive")
-    planted_log(0, effect=0.3, orders=orders, raters=raters, pool=pool).to_csv(log, index=False)
-    for name, *options in (["analyze", "--json"], ["adjust", "--out", str(scratch / "out.csv")]):
+    rows = planted_log(0, effect=0.3, drift="ar", orders=orders, raters=raters, pool=pool)
+    rows.drop(columns=["strength", "induced", "points"]).to_csv(log, index=False)
+    for name, *options in (["analyze", "--json"], ["adjust", "--out", f"{log}.out.csv"]):
         started = time.perf_counter()
         command = [sys.executable, "-m", "unanchor", name, str(log), *options]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
@@ -75,14 +72,15 @@ def at_scale(decisions: int, scratch: Path) -> None:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=os.environ.get("UNANCHOR_DATA"))
-    parser.add_argument("--decisions", type=int, default=1_000_000)
+    parser.add_argument("--decisions", type=int, nargs="+", default=[10_000, 1_000_000])
     options = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as scratch:
         if options.data:
             against_glmer(options.data / "chi2022/decisions.csv", Path(scratch))
         else:
             print("glmer: not compared, because neither --data nor UNANCHOR_DATA is set.")
-        at_scale(options.decisions, Path(scratch))
+        for decisions in options.decisions:
+            at_scale(decisions, Path(scratch))
 
 
 if __name__ == "__main__":

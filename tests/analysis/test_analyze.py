@@ -7,7 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unanchor.analysis import adjust, analyze, order_effect
+from unanchor.analysis import (
+    LogColumns,
+    accuracy_contrasts,
+    adjust,
+    analyze,
+    order_effect,
+    read_log,
+)
+from unanchor.analysis.models.decisions import Decisions
+from unanchor.analysis.models.summary import summarise
 from unanchor.experiments.analysis_logs import planted_log
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -72,10 +81,10 @@ def test_the_output_says_what_each_missing_column_costs():
 
 
 def test_those_who_left_count_in_the_primary_contrast():
-    log = planted_log(0, orders=("random", "adaptive"), raters=400)
+    log = planted_log(0, orders=("random", "adaptive"), raters=400, length=12)
     left = (log["condition"] == "adaptive") & (log["participant"] < 200)
     log = log.assign(finished=1 * ~left, decision=log["decision"].mask(left, 1 - log["truth"]))
-    analysis = analyze(log[~left | (log["position"] <= 10)])
+    analysis = analyze(log[~left | (log["position"] <= 5)])
     assert analysis.contrasts["adaptive"].estimate < -0.1
     assert abs(analysis.contrasts_finishers["adaptive"].estimate) < 0.06
     assert [arm.drop_out for arm in analysis.attendance.values()] == [0.5, 0]
@@ -135,24 +144,25 @@ def test_the_repaired_study_agrees_with_lme4(data_dir, term, estimate, error):
     assert 1 <= (found.high - found.low) / (2 * 1.96 * error) < 1.25
 
 
-def test_the_repaired_studys_accuracy(run, data_dir):
-    found = analyzed(run, data_dir / "chi2022/decisions.csv")
-    assert found["overall"]["always_no"] == pytest.approx(0.854, abs=0.0005)
-    ac = found["contrasts"]["ac"]
-    assert (ac["estimate"], ac["low"], ac["high"]) == pytest.approx(
-        (0.051, 0.007, 0.094), abs=0.002
+def test_the_repaired_studys_accuracy(data_dir):
+    log = read_log(data_dir / "chi2022/decisions.csv").frame
+    assert summarise(Decisions.of(log)).always_no == pytest.approx(0.854, abs=0.0005)
+    ac = accuracy_contrasts(log)["ac"]
+    assert (ac.estimate, ac.low, ac.high) == pytest.approx((0.051, 0.007, 0.094), abs=0.002)
+
+
+def test_perception_observers_repeat_themselves_by_half_as_much_as_it_seems(data_dir):
+    columns = LogColumns(
+        participant="subj_idx",
+        sequence=("session", "block"),
+        position="trial",
+        decision="response",
+        truth="stimulus",
     )
-
-
-def test_perception_observers_repeat_themselves(run, data_dir):
-    flags = "--participant subj_idx --sequence session,block --position trial --decision response"
-    log = data_dir / "perception/visual_contrast_yesno_rt.csv"
-    effect = analyzed(run, log, *flags.split(), "--truth", "stimulus")["effects"][
-        "previous_decision"
-    ]
-    assert effect["verdict"] == "repeating"
-    assert effect["estimate"] == pytest.approx(0.10, abs=0.03)
-    assert effect["unadjusted"]["estimate"] == pytest.approx(0.22, abs=0.03)
+    log = read_log(data_dir / "perception/visual_contrast_yesno_rt.csv", columns)
+    effect = order_effect(log.frame, "previous_decision")
+    assert effect.verdict == "repeating"
+    assert (effect.estimate, effect.unadjusted.estimate) == pytest.approx((0.10, 0.22), abs=0.03)
 
 
 def test_the_untidy_recidivism_log_needs_only_flags(run, data_dir):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from unanchor.analysis import accuracy_contrasts, analyze, order_effect
 from unanchor.analysis.models.decisions import Decisions
 from unanchor.analysis.models.effects import order_effects
-from unanchor.analysis.models.induced import order_induced_error
+from unanchor.analysis.models.induced import Memory, order_induced_error
 from unanchor.experiments.analysis_logs import planted_log
 
 BOTH_ORDERS = ("random", "adaptive")
@@ -75,7 +75,7 @@ def test_too_little_data_is_said_rather_than_a_number(log):
 
 def test_order_induced_error_is_close_to_the_truth_and_shows_what_an_ordering_saves():
     log = planted_log(6, term="anchor", effect=2, orders=BOTH_ORDERS, raters=1200)
-    induced = order_induced_error(log)
+    induced = order_induced_error(log, memory=Memory(0.7, 0))
     truth = log.groupby("condition")["induced"].mean()
     assert induced.conditions["random"].estimate == pytest.approx(truth["random"], rel=0.15)
     assert induced.contrasts["adaptive"].estimate == pytest.approx(-truth.diff().iloc[1], abs=0.006)
@@ -86,7 +86,7 @@ def test_a_treatment_that_removes_the_pull_itself_is_seen():
     pulled, free = (planted_log(7, term="anchor", effect=size, raters=300) for size in (-2, 0))
     warned = free.assign(condition="warned", participant=free["participant"] + 1000)
     induced = order_induced_error(pd.concat([pulled, warned]))
-    assert induced.pull_differs
+    assert induced.pull_differs and induced.found and induced.decay >= 0.5
     assert induced.contrasts["warned"].clear and induced.contrasts["warned"].estimate < -0.04
 
 

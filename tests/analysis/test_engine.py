@@ -12,7 +12,7 @@ from unanchor.analysis.models.decision_model import DecisionModel
 from unanchor.analysis.models.decisions import Decisions
 from unanchor.analysis.models.effects import History
 from unanchor.analysis.models.likelihood import chance
-from unanchor.analysis.models.propagation import Sweep
+from unanchor.analysis.models.propagation import Sweep, settle
 from unanchor.experiments.analysis_logs import planted_log
 
 
@@ -25,7 +25,7 @@ def sweep_of(answer, raters=6):
     fit = DecisionModel(Decisions.of(log)).strengths.fit
     values = np.random.default_rng(0).uniform(0.3, 0.9, len(fit.values))
     values[: fit.problem.parameters.coefficients.stop] /= 4
-    return Sweep(fit.problem, values, fit.stand_ins).settled()
+    return settle(fit.problem, values, fit.stand_ins)
 
 
 def mean_and_covariance(sweep):

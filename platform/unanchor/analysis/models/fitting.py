@@ -11,7 +11,7 @@ import numpy as np
 
 from unanchor.analysis.models.decisions import sum_by
 from unanchor.analysis.models.parameters import Parameters
-from unanchor.analysis.models.propagation import Prediction, Problem, StandIns, Sweep
+from unanchor.analysis.models.propagation import Prediction, Problem, StandIns, Sweep, settle
 from unanchor.arrays import Floats, Mask
 
 MOST_STEPS = 60
@@ -53,25 +53,7 @@ class Fitter:
     def __init__(self, problem: Problem, like: Sweep | None = None) -> None:
         """`like` is where another model of the same answers ended, which saves steps."""
         self.parameters = parameters = problem.parameters
-        rows, fixed = len(problem.answers), parameters.coefficients
-        if like:
-            sweep = Sweep(
-                problem, parameters.start((like.problem.parameters, like.values)), like.stand_ins
-            )
-        else:
-            stand_ins = problem.stand_ins(Prediction(np.zeros(rows), np.ones(rows)))
-            sweep = Sweep(problem, parameters.start(), stand_ins)
-        for _ in range(4 if like is None and problem.binary else 1):
-            information = sweep.coefficient_information() + np.diag(
-                parameters.prior_precision[fixed]
-            )
-            values = sweep.values.copy()
-            pull = (
-                problem.design.products(sweep.residuals) + parameters.prior_gradient(values)[fixed]
-            )
-            values[fixed] += np.linalg.solve(information, pull)
-            sweep = Sweep(problem, values, sweep.stand_ins).renewed()
-        self._move_to(sweep.settled())
+        self._move_to(settle(problem, *_starting_point(problem, like)))
         self._information = np.diag(parameters.prior_precision)
         self._measure_curvature()
         self._steps = 0
@@ -85,7 +67,7 @@ class Fitter:
 
     def change(self, problem: Problem) -> None:
         """Go on with another offset or extra variance."""
-        self._move_to(Sweep(problem, self.sweep.values, self.sweep.stand_ins).settled())
+        self._move_to(settle(problem, self.sweep.values, self.sweep.stand_ins))
 
     def _measure_curvature(self, effort: Effort = TO_STEER) -> None:
         """Minus the Hessian: in closed form for the coefficients, by differences for the spreads.
@@ -122,7 +104,7 @@ class Fitter:
         step *= parameters.room(start.values, step)
         for _ in range(MOST_HALVINGS):
             values = parameters.within_limits(start.values + step)
-            sweep = Sweep(start.problem, values, start.stand_ins).settled()
+            sweep = settle(start.problem, values, start.stand_ins)
             if length < DONE or self._merit(sweep) > self._merit(start):
                 break
             step /= 2
@@ -174,6 +156,30 @@ class Fitter:
             covariance[fixed, fixed] - given + given @ scatter[fixed, fixed] @ given
         )
         return clustered
+
+
+def _starting_point(problem: Problem, like: Sweep | None) -> tuple[Floats, StandIns]:
+    """The coefficients fitted alone, since the spreads' curvature means little until they are."""
+    parameters, fixed, rows = (
+        problem.parameters,
+        problem.parameters.coefficients,
+        len(problem.answers),
+    )
+    if like:
+        values, stand_ins = parameters.start((like.problem.parameters, like.values)), like.stand_ins
+    else:
+        values = parameters.start()
+        stand_ins = problem.stand_ins(Prediction(np.zeros(rows), np.ones(rows)))
+
+    def step(sweep: Sweep) -> Floats:
+        information = sweep.coefficient_information() + np.diag(parameters.prior_precision[fixed])
+        pull = problem.design.products(sweep.residuals) + parameters.prior_gradient(values)[fixed]
+        return np.linalg.solve(information, pull)
+
+    for _ in range(4 if like is None and problem.binary else 1):
+        values[fixed] += step(Sweep(problem, values, stand_ins))
+        stand_ins = Sweep(problem, values, stand_ins).next_stand_ins()
+    return values, stand_ins
 
 
 def _gradient_changes(sweep: Sweep, directions: Floats, effort: Effort) -> Floats:

@@ -88,17 +88,11 @@ class Sweep:
         answers, binary = self.problem.answers, self.problem.binary
         return surprise_of_decisions(answers, *self.prediction) if binary else None
 
-    def renewed(self) -> "Sweep":
-        stand_ins = self.problem.stand_ins(self.prediction, self._surprise)
-        return Sweep(self.problem, self.values, stand_ins)
+    def next_stand_ins(self) -> StandIns:
+        return self.problem.stand_ins(self.prediction, self._surprise)
 
-    def settled(self) -> "Sweep":
-        sweep = self
-        for _ in range(MOST_SWEEPS * self.problem.binary):
-            before, sweep = sweep.prediction.mean, sweep.renewed()
-            if np.mean((sweep.prediction.mean - before) ** 2) < SETTLED:
-                break
-        return sweep
+    def renewed(self) -> "Sweep":
+        return Sweep(self.problem, self.values, self.next_stand_ins())
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -135,3 +129,15 @@ class Sweep:
     def coefficient_information(self) -> Floats:
         design = self.problem.design
         return np.array([design.products(self.standards.solve(x)) for x in design.columns()])
+
+
+def settle(problem: Problem, values: Floats, stand_ins: StandIns) -> Sweep:
+    """Sweep until the stand-ins agree with each other."""
+    sweep = Sweep(problem, values, stand_ins)
+    for _ in range(MOST_SWEEPS * problem.binary):
+        before, stand_ins = sweep.prediction.mean, sweep.next_stand_ins()
+        del sweep  # A sweep holds some twenty numbers for each row.
+        sweep = Sweep(problem, values, stand_ins)
+        if np.mean((sweep.prediction.mean - before) ** 2) < SETTLED:
+            break
+    return sweep
