@@ -55,6 +55,7 @@ CELLS = {
     "streak": Cell({"term": "streak", "effect": 0.5}, ("streak",)),
     "one-arm-drifts": Cell({"drift": ("ar", "none"), **ARMS}, (PULL,)),
     "fast-drift": Cell({"drift": "fast"}, (PULL,)),
+    "anchor": Cell({"term": "anchor", "effect": 2, "orders": ("random", "adaptive")}, ("induced",)),
 }
 
 Trial = tuple[str, Estimate, float]
