@@ -6,8 +6,20 @@ from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from sqlalchemy import URL, Connection, Text, cast, delete, exists, insert, select, update
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Text,
+    cast,
+    delete,
+    exists,
+    insert,
+    select,
+    update,
+)
 
 from unanchor.errors import UnanchorError
 from unanchor.store import location, schema, sqlite_files
@@ -52,7 +64,8 @@ class Study:
         return hash_id(self.id_key, repr(self.homes))[:16]
 
 
-_COLUMNS = dict(schema.study.c.items()) | {
+_COLUMNS: dict[str, ColumnElement[Any]] = {
+    **dict(schema.study.c.items()),
     "recruitment": cast(schema.study.c.recruitment, Text),
     "is_live_on_a_service": exists().where(schema.launches.c.mode == "live"),
 }

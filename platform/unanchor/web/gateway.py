@@ -76,7 +76,7 @@ class Gateway:
         lanes: Mapping[str, str] = {},
         shortcuts: Mapping[str, Shortcut] = {},
     ) -> None:
-        self._app, self._lane_names, self._shortcuts = app, lanes, shortcuts
+        self.app, self._lane_names, self._shortcuts = app, lanes, shortcuts
         self._lanes: defaultdict[str | None, Lane] = defaultdict(Lane)
 
     async def __call__(self, scope: Scope, protocol: Any) -> None:
@@ -90,7 +90,7 @@ class Gateway:
             reply = await self._shortcuts[path](body)
         if not reply:
             lane = self._lanes[self._lane_names.get(path[1:].partition("/")[0])]
-            reply = await lane.run(_call, self._app, scope, body, length)
+            reply = await lane.run(_call, self.app, scope, body, length)
         content, status, headers = reply
         protocol.write_bytes(status, headers, content)
 
