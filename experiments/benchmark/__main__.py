@@ -124,7 +124,7 @@ def _rates_table(rates: dict[tuple[str, str], Rate]) -> str:
 @click.command()
 @click.argument("cases", nargs=-1, type=click.Choice(CASES))
 @click.option("--database", "databases", multiple=True, type=click.Choice(DATABASES))
-@click.option("--seconds", default=6.0, type=click.FloatRange(0.1, 120), show_default=True)
+@click.option("--seconds", default=4.0, type=click.FloatRange(0.1, 120), show_default=True)
 @click.option("--psiturk-workers", type=click.IntRange(1, 16), help="Skip the trial of counts.")
 @click.option("--psiturk-env", type=Path, default="results/psiturk-env", show_default=True)
 @click.option("--psiturk-python", default=sys.executable, help="psiTurk needs 3.11 or older.")
