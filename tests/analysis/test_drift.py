@@ -117,6 +117,24 @@ def test_a_standard_that_differs_between_sittings_is_no_pull():
     assert order_effects(log, PULL).overall.verdict == "none found"
 
 
+def test_a_rare_yes_is_not_taken_for_a_fixed_order():
+    log = planted_log(9, raters=60)
+    log["decision"] = 1 * (np.random.default_rng(0).random(len(log)) < 0.02)
+    assert order_effects(log, PULL).overall.estimate is not None
+
+
+def test_raters_who_never_vary_do_not_drift():
+    log = planted_log(0, answer="rating", raters=20, length=12)
+    assert analyze(log.assign(rating=log["participant"] % 5)).drift.verdict == "none found"
+
+
+def test_a_code_for_no_answer_among_the_ratings_is_pointed_out():
+    log = planted_log(0, answer="seven points", raters=3)
+    assert not any("far outside" in text for text in analyze(log).warnings)
+    log.loc[7, "rating"] = 999
+    assert any("1 far outside, such as 999" in text for text in analyze(log).warnings)
+
+
 def choices(seed, pull):
     """Raters have favourite labels, which alone make them seem to repeat themselves."""
     rng, rows = np.random.default_rng(seed), []

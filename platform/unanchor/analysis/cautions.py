@@ -13,6 +13,8 @@ from unanchor.analysis.models.terms_fit import FEWEST_RATERS_TO_GENERALISE
 
 # The share of decisions that would have to move to another item to make two arms alike.
 UNLIKE_ITEMS = 0.15
+# A rating is far out when it is this many times the bulk's width away from the bulk.
+FAR_OUT = 3
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,23 @@ def limits_of_effects(model: DecisionModel) -> list[str]:
             "these raters and not people in general."
         )
     return found
+
+
+def far_out_ratings(decisions: Decisions) -> list[str]:
+    """One 999 for "no answer" outweighs a thousand ratings from 1 to 7."""
+    if decisions.answer_column != "rating":
+        return []
+    ratings = decisions.answer
+    low, high = np.quantile(ratings, [0.05, 0.95])
+    beyond = np.maximum(low - ratings, ratings - high)
+    far = ratings[beyond > FAR_OUT * (high - low)]
+    if low == high or not len(far):
+        return []
+    return [
+        f"Most ratings lie from {low:g} to {high:g}, but {len(far):,} far outside, such as "
+        f"{ratings[beyond.argmax()]:g}. These weigh heavily on every figure. If they are codes "
+        "for a missing answer, leave those cells blank."
+    ]
 
 
 def unlike_items(decisions: Decisions, reference: str) -> list[str]:

@@ -143,6 +143,7 @@ def _analyze(log: DecisionLog, reference: str | None) -> Analysis:
         stayed = decisions.where(decisions.frame["finished"].to_numpy())
         finishers = differences(stayed, stayed.correct, against)
     warnings = cautions.missing_columns(model) + cautions.limits_of_effects(model)
+    warnings += cautions.far_out_ratings(decisions)
     if reference and reference not in conditions:
         warnings.append(f'Nobody is left in "{reference}", so the conditions are not compared.')
     return replace(

@@ -199,6 +199,7 @@ class DecisionModel:
         """For each group, whether the term can be told from the item: not so in one fixed order."""
         if not self.has_item_effects:
             return np.ones(self.arms.count, dtype=bool)
+        term = less_group_mean(term, self.arms.group)
         left = term - self.decisions.sum_of_peers(term) / np.maximum(self.decisions.peers, 1)
         return self.arms.sums(left**2) > LEAST_VARIATION * self.arms.sums(term**2)
 

@@ -6,6 +6,7 @@ from unanchor.analysis.models import terms
 from unanchor.analysis.models.decision_model import TREND, DecisionModel
 from unanchor.analysis.models.effects import FIXED_ORDER, points_apart
 from unanchor.analysis.models.estimate import Estimate
+from unanchor.analysis.models.parameters import NO_DRIFT
 from unanchor.analysis.models.terms import Effect, Scale
 from unanchor.analysis.models.terms_fit import Quantity, TermsFit
 from unanchor.arrays import Floats
@@ -37,7 +38,7 @@ def drift(model: DecisionModel, fitted: TermsFit) -> Effect:
         spreads = parameters.spreads(at)
         moved = 2 * (length - gaps) @ (1 - spreads.persistence**gaps) / length**2
         moved += (spreads.opening - 1) * np.var(spreads.persistence ** np.arange(length))
-        return float(moved * np.average(spreads.drift_variances, weights=sizes))
+        return float(moved * np.average(spreads.drift_variances - NO_DRIFT, weights=sizes))
 
     nudged = [variance(values + nudge) for nudge in NUDGE * np.eye(len(values))]
     gradient = (np.array(nudged) - variance(values)) / NUDGE

@@ -166,7 +166,7 @@ def induced_error(
     groups = {
         code: _measure(model, fitted, terms, arms.part(np.arange(arms.count) == code))
         for code in range(arms.count)
-        if (terms := [term for term in varies if varies[term][code]])
+        if arms.sound[code] and (terms := [term for term in varies if varies[term][code]])
     }
     errors = np.full(len(model.decisions), np.nan)
     conditions, pulls = dict.fromkeys(names, Estimate()), {}

@@ -15,6 +15,8 @@ from unanchor.arrays import Floats, Mask
 
 # A standard that keeps less of itself from one answer to the next cannot be told from a pull.
 LEAST_PERSISTENCE, MOST_PERSISTENCE = 0.7, 0.995
+# The least variance of the drift. At 0 its precision would be infinite.
+NO_DRIFT = 1e-4
 
 
 class _Kind(NamedTuple):
@@ -35,7 +37,7 @@ def _log_time(persistence: float) -> float:
 # sequences of yes and no hardly show it, and a drift that is not there has none.
 _COEFFICIENT = _Kind(0, 0, 10)
 _TRAIT, _BETWEEN_TRAITS = _Kind(0.5, 0, 3), _Kind(0, 0, 3)
-_DRIFT = _Kind(0.1, 0, 2.5, low=1e-4)
+_DRIFT = _Kind(0.1, 0, 2.5, low=NO_DRIFT)
 _USUAL_PACE = _log_time(0.92)
 _PACE = _Kind(
     _USUAL_PACE, _USUAL_PACE, 0.65, _log_time(LEAST_PERSISTENCE), _log_time(MOST_PERSISTENCE)
