@@ -53,7 +53,7 @@ tabs?.addEventListener("message", ({ data }) => {
 });
 
 function restoreDraft(draft) {
-  if (draft?.name !== step.name) return keep({ draft: null });
+  if (!draft || draft.name !== step.name) return keep({ draft: null });
   step.pasted = new Set(draft.pasted);
   for (const [name, value] of Object.entries(draft.values)) {
     for (const field of step.form.querySelectorAll(`[name="${CSS.escape(name)}"]`)) {
@@ -114,11 +114,11 @@ function guardSpot({ box, name, at, isTouch }) {
   const answers = find(".answer .choices");
   const isOtherControl = !find("#progress") || name !== (answers ? "answer" : "next");
   if (answers && isOtherControl) {
-    // Whichever answer came up where Continue was would gain every slip.
+    // Move the answers off the spot, or every stray press would go to the one that lies there.
     const { top, bottom } = answers.getBoundingClientRect();
     if (top < box.bottom && bottom > box.top) step.form.style.paddingTop = `${box.bottom - top + 8}px`;
   }
-  // A mouse counts its quick clicks, and the listeners below go by that.
+  // A mouse needs no shield here: the listeners below ignore a double click's second half.
   if (!isOtherControl && !isTouch && performance.now() - at < 500) return;
   const shield = document.body.appendChild(document.createElement("div"));
   shield.style.cssText = `position: fixed; ${["top", "left", "width", "height"].map((side) => `${side}: ${box[side]}px`).join(";")}`;

@@ -3,7 +3,7 @@ import gc
 import os
 import shutil
 from contextlib import ExitStack
-from functools import partialmethod
+from functools import partial, partialmethod
 from pathlib import Path
 
 import httpx
@@ -160,6 +160,12 @@ def served(cleanup):
     return served
 
 
+def _watched_context(new_context, errors, **options):
+    context = new_context(**options)
+    context.on("weberror", lambda thrown: errors.append(thrown.error.stack))
+    return context
+
+
 # Not for the session: Playwright holds this thread's event loop, which load tests need.
 @pytest.fixture(scope="module")
 def browser():
@@ -171,7 +177,10 @@ def browser():
     with sync_playwright() as playwright:
         # Nothing but loopback resolves.
         rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*, EXCLUDE localhost"
-        yield playwright.chromium.launch(executable_path=chromium, args=[rules])
+        browser, errors = playwright.chromium.launch(executable_path=chromium, args=[rules]), []
+        browser.new_context = partial(_watched_context, browser.new_context, errors)
+        yield browser
+    assert errors == [], "a page's script threw"
 
 
 @pytest.fixture
