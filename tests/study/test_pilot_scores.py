@@ -40,7 +40,7 @@ def test_scores_allow_for_who_happened_to_judge_an_item():
 
 
 def test_a_main_study_from_an_unscored_pilot_can_use_every_ordering(unscored, site, run, tmp_path):
-    pilot = unscored(response={"kind": "scale", "points": 5}, items_per_participant=30)
+    pilot = unscored(response={"kind": "scale", "comment": True}, items_per_participant=30)
     edit(pilot, lambda study: study.update(conditions=["balanced"]))
     assert "unanchor new --from" in run("check", pilot, code=1).stderr
     edit(pilot, lambda study: study.update(conditions=["random"]))
@@ -48,10 +48,11 @@ def test_a_main_study_from_an_unscored_pilot_can_use_every_ordering(unscored, si
     for name in "abcdef":
         visitor = Visitor(client, name).begin()
         while visitor.page.item:
-            visitor.answer(str(int(visitor.page.item[0].split()[1]) % 5 + 1))
+            visitor.answer(str(int(visitor.page.item[0].split()[1]) % 5 + 1), comment="I am Ann")
 
     main = tmp_path / "main"
     assert "give the items their scores" in run("new", main, "--from", pilot).stdout
+    assert "I am Ann" not in (main / "pilot-decisions.csv").read_text()
     edit(main, lambda study: study.update(conditions=["random", "balanced", "planner"]))
     assert "The 180 answers in pilot-decisions.csv" in run("check", main).stdout
     scores = pd.Series(build_snapshot(open_folder(main)).scores).sort_index()

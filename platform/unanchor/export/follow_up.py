@@ -6,13 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import tomlkit
 from tomlkit import TOMLDocument
 
+from unanchor.export.typed_text import without_typed_text
 from unanchor.recruitment.providers.registry import provider_named
-from unanchor.results.log import study_log
+from unanchor.results.log import Results
+from unanchor.store.database import Connection
 from unanchor.store.launches import read_launches
-from unanchor.store.study_store import NotStarted, open_store, read_study
+from unanchor.store.study_store import NotStarted, Store, open_store, read_study
 from unanchor.store.workers import read_workers
 from unanchor.study.folder import SETTINGS_FILE, StudyFolder, open_folder
 from unanchor.study.items import load_study_items
@@ -35,7 +38,7 @@ def start_from_pilot(path: Path, pilot_path: Path) -> list[str]:
         # Someone who declined saw nothing of the task, and may take part in the next study.
         seen = {w.worker_hash for w in read_workers(connection, "live") if w.stage != "declined"}
         keep_out += [KeepOut(key=read_study(connection).id_key, hashes=seen)] * bool(seen)
-        launch, log = read_launches(connection).get("live"), study_log(pilot_path)
+        launch, log = read_launches(connection).get("live"), _decisions(store, connection)
         needs_scores = store.snapshot().provenance["scorer"]["kind"] in ("none", "pilot")
 
     make_empty_folder(path)
@@ -69,6 +72,13 @@ def start_from_pilot(path: Path, pilot_path: Path) -> list[str]:
         notes.append(f"The list of people, {pilot.settings.recruitment.links}, was not copied.")
     (path / SETTINGS_FILE).write_text(tomlkit.dumps(document), encoding="utf-8", newline="")
     return notes
+
+
+def _decisions(store: Store, connection: Connection) -> pd.DataFrame:
+    """Without comments: a study folder gets shared, and the pilot's erasures cannot reach it."""
+    results = Results(store, connection, "live")
+    tables = without_typed_text({"decisions": results.decisions()}, results.snapshots)
+    return tables["decisions"].whole()
 
 
 def _files_of(pilot: StudyFolder) -> list[str]:
