@@ -59,7 +59,10 @@ def test_each_kind_of_answer_is_stored_and_exported_as_given(
     first = visitor.page
     for number, sent in enumerate(given, 1):
         visitor.answer(sent, confidence=str(number), comment="a\r\nb" * (number == 1))
-    assert "first answer stands" not in visitor.post(first, answer=next(iter(given))).page.html
+    resent = {"answer": next(iter(given)), "confidence": "1", "comment": "a\r\nb"}
+    assert "first answer stands" not in visitor.post(first, **resent).page.html
+    for other in ({"confidence": "4"}, {"comment": ""}):
+        assert "first answer stands" in visitor.post(first, **resent | other).page.html
     assert "first answer stands" in visitor.post(first, answer=[*given][-1]).page.html
 
     log = study_log(folder)
@@ -74,7 +77,7 @@ def test_each_kind_of_answer_is_stored_and_exported_as_given(
     person = study_participants(folder).iloc[0]
     assert person.decisions == len(given)
     shown = Researcher(client).read("participant", id=person.participant)
-    assert "Confidence 2 of 5" in shown and ("<b>Três</b>" in shown) == (column == "choice")
+    assert "2 of 5" in shown and ("<b>Três</b>" in shown) == (column == "choice")
 
 
 def without_truth(folder):

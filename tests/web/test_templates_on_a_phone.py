@@ -106,3 +106,31 @@ def test_a_slider_has_no_value_until_it_is_touched(phone, browser, hosted, make_
         plain.press("[name=answer]", "Enter")
         plain.wait_for_selector("#completion-code")
     assert [float(rating) for _, rating in exported(run, folder)] == [50, 100, 1, 12.5]
+
+
+@pytest.mark.parametrize("has_script", [True, False])
+def test_labels_scales_feedback_and_breaks_work_by_keyboard(
+    browser, hosted, make_study, run, has_script
+):
+    folder = make_study(
+        conditions=["random"],
+        items_per_participant=2,
+        response={"kind": "choice", "options": list("12345"), "confidence": True},
+        condition={"random": {"feedback": True, "break_every": 1, "break_seconds": 1e-9}},
+    )
+    settings = folder / "study.toml"
+    settings.write_text(settings.read_text().replace("positive_from = 4", ""))
+    go_on = "Tab Enter"
+    pages = [
+        *(go_on, go_on),
+        *("Tab Space Tab ArrowRight Enter", go_on, go_on),
+        *("Tab ArrowDown ArrowDown Tab Space Tab Space", go_on),
+    ]
+    with browser.new_context(java_script_enabled=has_script) as context:
+        page = context.new_page()
+        page.goto(f"{hosted(folder).url}/join?participant=ann")
+        for keys, step in zip(pages, ["instructions", *"12345", "finished"], strict=True):
+            for key in keys.split():
+                page.keyboard.press(key)
+            expect(page.locator("[name=step]")).to_have_value(step)
+    assert [given for _, *given in exported(run, folder)] == [["1", "2"], ["3", "1"]]

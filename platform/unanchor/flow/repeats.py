@@ -4,12 +4,11 @@ from collections.abc import Mapping
 
 from unanchor.flow.browser import Browser
 from unanchor.flow.replies import questions_at, read_replies
-from unanchor.responses.answer import value_of
+from unanchor.responses.answer import Answer, value_of
 from unanchor.responses.fields import read_fields
 from unanchor.store.database import Connection
 from unanchor.store.participants import Participant
-from unanchor.store.roster import replies_of
-from unanchor.store.steps import read_shown
+from unanchor.store.roster import replies_of, steps_of
 from unanchor.study.snapshot import Snapshot
 
 
@@ -23,7 +22,7 @@ def is_overruled(
     """Whether to say that an earlier answer stands. A form that merely came twice needs no word."""
     if who.withdrawn_at:
         return False
-    if "first_try" in form:  # the script's word that it is no resend
+    if "first_try" in form:  # the script sets this on all but a resend
         return True
     step = form.get("step", "")
     if answers := _answers_at(connection, snapshot, who, step, form):
@@ -37,9 +36,11 @@ def _answers_at(
     connection: Connection, snapshot: Snapshot, who: Participant, step: str, form: Mapping[str, str]
 ) -> tuple[object, object] | None:
     """What is stored for that step, if anything, and what the form holds."""
-    for position, row in enumerate(read_shown(connection, who.id), start=1):
-        if step == str(position) and (stored := value_of(row)) is not None:
-            return stored, read_fields(snapshot.answer_fields, form)[0].get("answer")
+    for row in steps_of(connection, who.id):
+        if step == str(row.position) and value_of(row) is not None:
+            values, _ = read_fields(snapshot.answer_fields, form)
+            stored = Answer(*(getattr(row, name) for name in Answer._fields))
+            return stored, Answer.from_fields(snapshot.settings.response.answer_kind, values)
     replies = [
         row
         for row in replies_of(connection, who.id)
