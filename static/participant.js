@@ -71,11 +71,11 @@ document.addEventListener("input", ({ target }) => {
   keep({ draft: { name: step.name, values: step.values, pasted: [...step.pasted] } });
 });
 
-// Nothing but a withdrawal is sent while a hold is on. Returns the function that lifts this one.
+// Nothing but a way out, such as a withdrawal, is sent while a hold is on. Returns the function that lifts this one.
 function hold(reason, { isShown = true } = {}) {
   const { holds, form } = step;
   const show = () => {
-    for (const button of form.querySelectorAll("button:not([name=withdraw])")) {
+    for (const button of form.querySelectorAll("button:not([formnovalidate])")) {
       button.ariaDisabled = holds.size ? "true" : null;
     }
   };
@@ -203,7 +203,7 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   const box = button.getBoundingClientRect();
   step.press = { box, name: button.name, at: performance.now(), isTouch: step.isTouch };
-  if (button.name === "withdraw" ? step.holds.has("sending") : step.holds.size) return;
+  if (button.formNoValidate ? step.holds.has("sending") : step.holds.size) return;
   hold("sending", { isShown: false });
   if (button.name === "withdraw") keep({ draft: null });
 

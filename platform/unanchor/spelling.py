@@ -1,6 +1,6 @@
 """Small helpers for messages: plurals, and suggestions for mistyped names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -16,3 +16,9 @@ def suggestion(typed: str, names: Iterable[str], most: int | None = None) -> str
 def count(number: int, one: str = "", many: str = "") -> str:
     """Such as "1 place" or "1,200 places"."""
     return f"{number:,} {one if number == 1 else many or (one and one + 's')}".rstrip()
+
+
+def some_of(names: Sequence[str], most: int = 10) -> str:
+    """Such as `"a", "b" and 3 more`."""
+    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    return ", ".join(f'"{name}"' for name in names[:most]) + more

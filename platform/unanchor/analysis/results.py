@@ -93,7 +93,7 @@ def _by_term(conditions: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
 
 def analyze(log: DecisionLog | Source, reference: str | None = None) -> Analysis:
     """Conditions are compared with `reference`, by default the study's, or a likely control."""
-    log = log if isinstance(log, DecisionLog) else read_log(log)
+    log = (log if isinstance(log, DecisionLog) else read_log(log)).as_first_given()
     names = sorted(log.frame["condition"].unique())
     if reference is None:
         planned = log.study.reference if log.study else None

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 def _frozen_and_tried(folder: "StudyFolder") -> "Snapshot | None":
     from unanchor.errors import UnanchorError
     from unanchor.oversight.orderings import own_ordering_problems
-    from unanchor.store.study_store import frozen_snapshot
+    from unanchor.tasks.publishing import snapshot_to_serve
 
-    if (snapshot := frozen_snapshot(folder)) and (problems := own_ordering_problems(snapshot)):
+    if (snapshot := snapshot_to_serve(folder)) and (problems := own_ordering_problems(snapshot)):
         advice = "That is the frozen copy. Correct the file, then run `unanchor mend`."
         raise UnanchorError(*problems, advice)
     return snapshot
@@ -28,6 +28,7 @@ def command(folder: Path) -> None:
     from unanchor.study.description import describe_answer, describe_condition, describe_set_aside
     from unanchor.study.preregistration import Terms, notes_on_changes
     from unanchor.tasks.build import check_folder
+    from unanchor.tasks.registry import task_type
 
     study, snapshot = check_folder(folder, _frozen_and_tried)
     settings = study.settings
@@ -46,6 +47,10 @@ def command(folder: Path) -> None:
         "Participants": f"{settings.participants:,}, making {each} decisions each{besides}",
         "Fingerprint": snapshot.fingerprint,
     }
+    if describe_sharing := task_type(settings.task).describe_sharing:
+        rows["Participants"] = (
+            f"{settings.participants or 'Any number'}. {describe_sharing(settings)}"
+        )
     out.print(f"{settings.title}: no problems found.", style="bold green")
     for label, text in rows.items():
         out.print(f"  {label:<13}{text}")

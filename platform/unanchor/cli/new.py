@@ -11,7 +11,7 @@ from unanchor.cli.console import out
     "--template",
     "--example",
     metavar="NAME",
-    help="books (yes or no; the default), rating, labelling, warning or products (evidence).",
+    help="books (yes/no; the default), rating, labelling, warning, panel, products (evidence).",
 )
 @click.option(
     "--from",

@@ -60,7 +60,8 @@ def confirm_places(plan: "PlacesPlan", yes: bool) -> None:
 def report_places(plan: "PlacesPlan") -> None:
     launch = plan.launch
     if not provider_named(launch.recruiter).service:
-        out.print(f"The study takes {launch.target:,} participants.", style="bold")
+        wanted = f"{launch.target:,}" if launch.target else "any number of"
+        out.print(f"The study takes {wanted} participants.", style="bold")
         return
     news = f"Added {plan.added:,} places." if plan.added else "No place was added."
     state = "" if launch.state == "open" else f" Recruitment is {launch.state}."

@@ -29,7 +29,7 @@ def with_lags(columns: list[Column], log: DecisionLog) -> ResultTable:
     own = own.astype({column.name: "Int64" for column in added if column.kind == "integer"})
     table = log.with_columns(own)
 
-    columns = [*columns, *added]
+    columns = [*(column for column in columns if column.name not in own), *added]
     lagged = [c for c in columns if c.name in (log.answer, "item", "truth", "score", "strength")]
     sittings = table.groupby("sitting")
     for lag in range(1, LAGS + 1):

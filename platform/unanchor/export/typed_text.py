@@ -7,6 +7,7 @@ import pandas as pd
 from unanchor.responses.text import FreeText
 from unanchor.results.log import ResultTable
 from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.registry import export_of
 
 
 def without_typed_text(
@@ -26,7 +27,7 @@ def without_typed_text(
     }
 
     def decisions(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows.assign(**dict.fromkeys(beside_answers, ""))
+        return rows.assign(**dict.fromkeys({"comment", *beside_answers} & {*rows}, ""))
 
     def participants(rows: pd.DataFrame) -> pd.DataFrame:
         reasons = rows["exclusion_reason"].str.replace(r"(?s)(researcher):.*", r"\1", regex=True)
@@ -39,6 +40,7 @@ def without_typed_text(
 
     blanking: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
         "decisions": decisions,
+        **dict.fromkeys(export_of([each.settings for each in snapshots]).tables, decisions),
         "participants": participants,
         "responses": responses,
     }

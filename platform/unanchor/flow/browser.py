@@ -5,11 +5,10 @@ import hmac
 import secrets
 from typing import NamedTuple, Self
 
-from unanchor.store.browsers import CONSENTING
+from unanchor.store.browsers import CONSENTING, UNMARKED
 from unanchor.store.participants import Participant
 
 _MARKS = 10**9
-_UNKNOWN = 1
 
 
 class Browser(NamedTuple):
@@ -21,13 +20,13 @@ class Browser(NamedTuple):
     @classmethod
     def new(cls, *, is_owner: bool) -> Self:
         """For a page that is opened afresh. If the tab has been here, the script says so."""
-        return cls(is_owner, _UNKNOWN + 1 + secrets.randbelow(_MARKS - 2))
+        return cls(is_owner, UNMARKED + 1 + secrets.randbelow(_MARKS - 2))
 
     @classmethod
     def posting(cls, who: Participant, owner_key: str, mark: int | None) -> Self:
         if holds_key(who, owner_key):
             return cls(True, mark or CONSENTING)
-        return cls(False, mark or _UNKNOWN)
+        return cls(False, mark or UNMARKED)
 
 
 def holds_key(who: Participant, owner_key: str) -> bool:

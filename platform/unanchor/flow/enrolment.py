@@ -14,7 +14,7 @@ from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, Study, freeze, read_study
 from unanchor.study.keep_out import hash_id
 from unanchor.study.snapshot import Snapshot
-from unanchor.tasks.registry import task_of
+from unanchor.tasks.registry import desk_of, task_of
 
 # No letters that look like digits, and no digits alone for a spreadsheet to turn into a number.
 _CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
@@ -64,10 +64,8 @@ def check_room(store: Store, study: Study, arrival: Arrival) -> None:
     snapshot = store.snapshot(study.fingerprint)
     with store.connect() as connection:
         limit = _place_limit(study, arrival)
-        if not (
-            has_room(connection, snapshot, arrival.mode, limit)
-            and arrival.is_affordable(connection)
-        ):
+        is_free = desk_of(snapshot) or has_room(connection, snapshot, arrival.mode, limit)
+        if not (is_free and arrival.is_affordable(connection)):
             raise Refusal("full")
 
 
@@ -94,7 +92,7 @@ def enrol(
                 "place": place.number,
                 "block": place.block,
                 "listed": place.listed,
-                "steps": task_of(snapshot).count_steps(place.condition, place.listed),
+                "steps": _count_steps(snapshot, place),
                 "ended_at": None,
             }
         else:
@@ -109,6 +107,10 @@ def enrol(
         if consents and arrival.mode == "live" and not study.frozen_at:
             freeze(connection)
     return participant
+
+
+def _count_steps(snapshot: Snapshot, place: Place) -> int:
+    return task_of(snapshot).count_steps(place.condition, place.listed) if place.listed else 0
 
 
 def _identity(snapshot: Snapshot, arrival: Arrival) -> dict[str, Any]:
@@ -132,9 +134,14 @@ def _identity(snapshot: Snapshot, arrival: Arrival) -> dict[str, Any]:
 def _assign(
     connection: Connection, study: Study, snapshot: Snapshot, arrival: Arrival, seed: int
 ) -> Place:
-    if arrival.condition:
+    place: Place | None
+    if desk_of(snapshot):
+        _place_limit(study, arrival)  # a pause or a stop still turns newcomers away
+        place = Place(None, None, snapshot.settings.conditions[0], [])
+    elif arrival.condition:
         return outside_the_blocks(snapshot, arrival.condition, seed)
-    place = find_place(connection, snapshot, arrival.mode, _place_limit(study, arrival))
+    else:
+        place = find_place(connection, snapshot, arrival.mode, _place_limit(study, arrival))
     if not (place and arrival.is_affordable(connection)):
         raise Refusal("full")
     return place

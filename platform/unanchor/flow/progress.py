@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from unanchor.flow.enrolment import Refusal
 from unanchor.responses.answer import value_of
 from unanchor.store.participants import Participant, find_by_token
 from unanchor.store.steps import read_shown
@@ -36,7 +37,7 @@ class Progress(NamedTuple):
 def load_progress(store: Store, token: str) -> Progress | None:
     with store.connect() as connection:
         who = find_by_token(connection, token)
-        if not who or who.stage != "task":
+        if not who or who.stage != "task" or not who.listed:  # a desk knows the rest
             return who and Progress(who)
         shown = read_shown(connection, who.id)
         if not shown or shown[-1].answered_at:  # the task ended between the two statements
@@ -46,3 +47,9 @@ def load_progress(store: Store, token: str) -> Progress | None:
     done = tuple(Done(row.item, value_of(row), row.kind) for row in answered)
     step = Step(waiting.kind, waiting.item, waiting.probability, waiting.version)
     return Progress(who, done, step, waiting.shown_at)
+
+
+def find_progress(store: Store, token: str) -> Progress:
+    if not (token.isprintable() and (progress := load_progress(store, token))):
+        raise Refusal("bad_request", 403)
+    return progress

@@ -41,7 +41,7 @@ def stage_after(design: Design, stage: Stage) -> Stage:
 
 
 def _first_step(store: Store, snapshot: Snapshot, who: Participant, stage: Stage) -> Step | None:
-    return choose_step(store, snapshot, who, ()) if stage == "task" else None
+    return choose_step(store, snapshot, who, ()) if stage == "task" and who.listed else None
 
 
 def move(
@@ -49,15 +49,14 @@ def move(
 ) -> bool:
     """Enter a stage, with all that this entails. False if another request got there first.
 
-    Entering the task needs its `first` step, chosen before the transaction began.
+    Entering a listed task needs its `first` step, chosen before the transaction began.
     """
     now = time.time()
     if stage not in WORKING:
         values["ended_at"] = now
     if not change_stage(connection, who, stage, values):
         return False
-    if stage == "task":
-        assert first
+    if first:
         save_steps(connection, [steps.presentation(who.id, 1, now, first._asdict())])
     elif stage == "finished":
         settle_place(connection, who.id)

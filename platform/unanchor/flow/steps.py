@@ -6,36 +6,20 @@ from typing import NamedTuple
 
 from unanchor.flow import stages
 from unanchor.flow.answers import Given, save_answer
+from unanchor.flow.attending import attend, desk_for
 from unanchor.flow.browser import Browser
-from unanchor.flow.enrolment import Refusal
-from unanchor.flow.progress import Progress, load_progress
+from unanchor.flow.progress import Progress, find_progress
 from unanchor.flow.repeats import is_overruled
 from unanchor.flow.replies import questions_at, read_replies
+from unanchor.flow.screen import Screen, read_signals
 from unanchor.responses.answer import Answer
-from unanchor.responses.fields import read_fields
-from unanchor.responses.kind import Mistake
+from unanchor.responses.fields import read_fields, whole_number
 from unanchor.store.participants import Participant
 from unanchor.store.schema import ANSWERING, READING
-from unanchor.store.steps import Signals
 from unanchor.store.study_store import Store
 from unanchor.study.settings import Design
 from unanchor.study.snapshot import Snapshot
 from unanchor.study.wording import fill
-
-_MAX_DIGITS = 9
-
-
-class Screen(NamedTuple):
-    """What a participant is to see."""
-
-    progress: Progress
-    browser: Browser
-    notice: str | None = None
-    typed: Mapping[str, str] = {}
-    mistakes: Mapping[str, Mistake] = {}
-    """By field."""
-    is_leaving: bool = False
-    """They have just pressed to withdraw."""
 
 
 class Wait(NamedTuple):
@@ -59,18 +43,8 @@ def wait_at(design: Design, progress: Progress) -> Wait:
     return Wait(design.min_reading_seconds if progress.step.kind in READING else 0, "too_soon")
 
 
-def _whole_number(text: str) -> int | None:
-    return int(text) if len(text) <= _MAX_DIGITS and text.isascii() and text.isdigit() else None
-
-
-def find_progress(store: Store, token: str) -> Progress:
-    if not (token.isprintable() and (progress := load_progress(store, token))):
-        raise Refusal("bad_request", 403)
-    return progress
-
-
 def browser_of(who: Participant, form: Mapping[str, str]) -> Browser:
-    return Browser.posting(who, form.get("owner", ""), _whole_number(form.get("browser", "")))
+    return Browser.posting(who, form.get("owner", ""), whole_number(form.get("browser", "")))
 
 
 def may_be_answer(form: Mapping[str, str]) -> bool:
@@ -82,11 +56,18 @@ def take_step(store: Store, form: Mapping[str, str]) -> Screen:
     token = form.get("token", "")
     progress = find_progress(store, token)
     who = progress.who
-    snapshot, browser = store.snapshot(who.fingerprint), browser_of(who, form)
-
+    browser = browser_of(who, form)
     if "withdraw" in form:
         (stages.withdraw if browser.is_owner else stages.ask_to_withdraw)(store, who)
         return Screen(find_progress(store, token), browser, is_leaving=True)
+    if desk_for(store, who):
+        return attend(store, Screen(progress, browser), form)
+    return attend(store, _advance(store, progress, browser, form), {})
+
+
+def _advance(store: Store, progress: Progress, browser: Browser, form: Mapping[str, str]) -> Screen:
+    who, token = progress.who, progress.who.token
+    snapshot = store.snapshot(who.fingerprint)
     if form.get("step") != progress.step_name:
         return _answer_stale_form(store, progress, browser, form)
     following = None
@@ -119,8 +100,7 @@ def read_answer(
     if (wait := wait_at(snapshot.settings, progress)).left(progress):
         return Screen(progress, browser, wait.explain(snapshot), form)
     answer = Answer.from_fields(snapshot.settings.response.answer_kind, values)
-    signals = Signals(*(_whole_number(form.get(name, "")) for name in Signals._fields))
-    return Given(progress, answer, signals._replace(browser=browser.mark))
+    return Given(progress, answer, read_signals(form, browser))
 
 
 def _answer_stale_form(

@@ -3,6 +3,7 @@
 import hmac
 from collections.abc import Mapping
 from dataclasses import replace
+from urllib.parse import urlencode
 
 from unanchor.flow.enrolment import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import ArrivalCheck, HandBack
@@ -50,6 +51,14 @@ def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | No
         if study.recruitment.id_parameter not in query:
             raise Refusal("bad_link", 403)
     return link.arrive(study, query)
+
+
+def own_link(store: Store, who: Participant) -> str | None:
+    """For someone who came by the open link: one that also proves who they are."""
+    if who.recruiter != DEFAULT_PROVIDER or who.submission_id:
+        return None
+    query = {store.study().recruitment.id_parameter: who.worker_id, "owner": who.owner_key}
+    return f"join?{urlencode(query)}"
 
 
 def admit(store: Store, study: Study, arrival: Arrival) -> Arrival:

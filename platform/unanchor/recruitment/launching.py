@@ -37,6 +37,7 @@ from unanchor.study.folder import open_folder
 from unanchor.study.keep_out import hash_id
 from unanchor.study.settings.recruitment import BaseAddress, RecruitmentSettings
 from unanchor.tasks.publishing import publish
+from unanchor.tasks.registry import desk_of
 
 
 def plan_launch(
@@ -88,6 +89,11 @@ def _plan_launch(
         raise UnanchorError("Links need no sandbox: the trial link from `serve` rehearses them.")
     store, folder = campaign.store, open_folder(campaign.path)
     snapshot = publish(store, folder)
+    if desk_of(snapshot) and not is_link:
+        raise UnanchorError(
+            f"{provider_named(to).title} pays one price for a fixed task, and with task = "
+            f'"{snapshot.settings.task}" people work unequal amounts. Launch it --to link.'
+        )
     mode: Mode = "sandbox" if sandbox else "live"
     campaign, terms = replace(campaign, mode=mode), folder.settings.recruitment
     if public_url:
@@ -111,14 +117,19 @@ def _plan_launch(
                 return _plan_extension(campaign, None, may_add=False)
         notes.append("This replaces the earlier rehearsal, and deletes its answers and ledger.")
 
-    places = max(0, study.target - done)
+    target = study.target
+    if terms.links and not folder.settings.participants:
+        from unanchor.recruitment.lists import count_listed  # pandas
+
+        target = max(target, count_listed(campaign.path / terms.links))
+    places = max(0, target - done)
     # The same on every attempt, so that one which was killed is found again on the service.
     seed = (mode, to, sandbox, terms.model_dump_json(exclude=LOCAL), snapshot.fingerprint)
     key = hash_id(study.id_key + study.signing_key, repr((seed, earlier and earlier.key)))
     state = study.state if is_link else "open"
     notes += [f"Recruitment is {state}. `unanchor resume` opens it."] * (state != "open")
     payable = 0 if is_link else places
-    first = Launch(mode, to, sandbox, key, "", terms, ZERO, state, study.target, places, payable)
+    first = Launch(mode, to, sandbox, key, "", terms, ZERO, state, target, places, payable)
     problems = launch_checks.setting_problems(first, snapshot)
     if not places and not is_link:
         problems.append(f"All {study.target} participants have finished. Raise `participants`.")

@@ -53,6 +53,10 @@ def read_bonuses(path: Path) -> dict[str, Decimal]:
     return {who: Decimal(f"{number:.2f}") for who, number in amounts if number}
 
 
+def count_listed(path: Path) -> int:
+    return len(_read_people(path)[0].frame)
+
+
 def make_links(study: Study, path: Path, public_url: str) -> pd.DataFrame:
     """The list as it is, with a column of links that each admit one person once."""
     table, column = _read_people(path)

@@ -68,6 +68,8 @@ class PlacesPlan:
             ("Participants wanted", f"{self.launch.target:,}"),
             ("Places to add", f"{self.added:,}"),
         ]
+        if not self.launch.target:
+            rows[1:] = [("Participants wanted", "any number")]
         if self.offered > self.added:
             rows.append(("Places that go on offer", f"{self.offered:,}"))
         if terms.reward is None:
@@ -79,6 +81,8 @@ class PlacesPlan:
         sums = {"Rewards": cost.rewards, "Bonuses": cost.bonuses, "Fees and tax": cost.fees}
         is_link = not self.is_on_a_service
         sums["For those who finish" if is_link else "The most it can cost"] = cost.total
+        if not self.launch.target:
+            sums = {"For each who finishes": terms.reward + terms.bonus}
         if self.committed > cost.total:
             sums["With what came before"] = self.committed
         if terms.budget is not None:

@@ -67,7 +67,7 @@ class Status:
         rows = [
             ("Recruiting through", self.title),
             ("State", self.state if self.is_offered else "not on offer"),
-            ("Finished", f"{self.complete:,} of {self.target:,}"),
+            ("Finished", f"{self.complete:,}" + f" of {self.target:,}" * bool(self.target)),
             ("Working now", f"{self.working:,}"),
         ]
         if provider_named(self.recruiter).service:
@@ -224,7 +224,7 @@ def _about_money(standing: Standing, spend: Spend) -> list[Advice]:
         )
         advice.append(Advice(text))
     coming = sum(each.is_complete or not each.has_left for each in accounts)
-    is_short = launch.state == "open" and coming < launch.target
+    is_short = launch.state == "open" and (coming < launch.target or not launch.target)
     if spend.budget is not None and spend.committed > spend.budget:
         advice.append(Advice("More is committed than the budget allows. Raise it in study.toml."))
     elif is_short and not (service_of(launch) or standing.books.can_afford_another):

@@ -5,12 +5,19 @@ from typing import NamedTuple
 
 from unanchor.responses.kind import AnswerKind, Mistake, Value
 
+_MAX_DIGITS = 9
+
 
 class FormField(NamedTuple):
     name: str
     kind: AnswerKind
     prompt: str
     required: bool = True
+
+
+def whole_number(text: str) -> int | None:
+    """For a field that the page or its script fills in."""
+    return int(text) if len(text) <= _MAX_DIGITS and text.isascii() and text.isdigit() else None
 
 
 def read_fields(

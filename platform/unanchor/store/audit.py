@@ -7,7 +7,7 @@ from sqlalchemy import Connection, exists, func, select
 
 from unanchor.store.database import DatabaseUnavailable
 from unanchor.store.overview import filled_places
-from unanchor.store.schema import Mode, audit, participants, presentations
+from unanchor.store.schema import Mode, audit, participants, places, presentations
 from unanchor.store.study_store import NotStarted, open_store, read_study, record_action
 
 _PREREGISTER = "preregister"
@@ -20,7 +20,12 @@ def record_look(path: Path, actor: str, action: str, mode: Mode, detail: str = "
         if mode == "live":
             study = read_study(connection)
             filled = filled_places(connection, study, mode).total()
-            data += f", with {filled:,} of {study.target:,} places filled"
+            has_places = connection.scalar(select(exists().select_from(places)))
+            data += (
+                f", with {filled:,} of {study.target:,} places filled"
+                if has_places or not study.frozen_at
+                else ", as it stood"
+            )
         record_action(connection, actor, action, "; ".join(filter(None, (data, detail))))
 
 

@@ -9,6 +9,13 @@ from unanchor.store.schema import presentations, responses
 
 CONSENTING = 0
 """The mark of the browser that gave consent."""
+UNMARKED = 1
+"""Stands for any other browser that sent no mark."""
+
+
+def is_one_browser(mark: int | None, other: int | None) -> bool:
+    """Whether two marks show that, being equal and too random to guess."""
+    return mark == other and mark not in (None, CONSENTING, UNMARKED)
 
 
 def number_browsers(connection: Connection, ids: Collection[int]) -> dict[int, dict[int, int]]:

@@ -14,7 +14,7 @@ from sqlalchemy.exc import OperationalError
 from unanchor.store.database import Database
 from unanchor.store.places import release_place
 from unanchor.store.roster import is_among, pseudonym_of
-from unanchor.store.schema import audit, participants, presentations, responses
+from unanchor.store.schema import audit, participants, presentations, responses, reviewers
 
 _WHO = participants.c
 _CHECKPOINT_TRIES = 20
@@ -60,6 +60,7 @@ def _remove_from_reasons(connection: Connection, ids: Collection[int]) -> None:
 def remove_answers(connection: Connection, who: int) -> None:
     """Call it after `remove_ids`, in the same transaction."""
     connection.execute(delete(responses).where(responses.c.participant_id == who))
+    connection.execute(delete(reviewers).where(reviewers.c.participant_id == who))
     # On PostgreSQL, an answer that was being saved may add a row while the first pass waits.
     while connection.execute(
         delete(presentations).where(presentations.c.participant_id == who)
@@ -89,7 +90,7 @@ def scrub(database: Database) -> bool:
                 return _scrub_sqlite(connection)
             # Participants queue behind a lock that is being waited for, so give up soon.
             connection.exec_driver_sql("SET lock_timeout = '1s'")
-            for table in (participants, responses, presentations, audit):
+            for table in (participants, responses, presentations, reviewers, audit):
                 connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {table.name}")
             return True
     except OperationalError:

@@ -45,6 +45,11 @@ def fingerprints_used(connection: Connection, mode: Mode) -> list[str]:
     return list(connection.scalars(used.order_by(func.min(_WHO.id))))
 
 
+def items_shown(connection: Connection, mode: Mode) -> set[str]:
+    shown = select(_STEP.item).join_from(presentations, participants).where(_WHO.mode == mode)
+    return set(connection.scalars(shown.distinct()))
+
+
 def count_by_status(connection: Connection) -> dict[tuple[Mode, str], int]:
     people = select(_WHO.mode, STATUS.label("status")).subquery()
     counts = select(people, func.count()).group_by(*people.c)

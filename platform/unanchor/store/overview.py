@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
 from unanchor.store.outcomes import STATUS, outcome_of
 from unanchor.store.schema import Mode, participants, places, presentations
-from unanchor.store.steps import IS_ANSWER
+from unanchor.store.steps import IS_ANSWER, STEPS_DONE
 from unanchor.store.study_store import Study
 from unanchor.study.snapshot import Snapshot
 
@@ -17,7 +17,7 @@ _SHOWN = presentations.c
 
 
 def steps_answered() -> ColumnElement[int]:
-    counted = select(func.count(_SHOWN.answered_at)).where(_SHOWN.participant_id == _WHO.id)
+    counted = select(STEPS_DONE).where(_SHOWN.participant_id == _WHO.id)
     return case(
         (_WHO.stage.in_(("finished", "questionnaire")), _WHO.steps), else_=counted.scalar_subquery()
     )
@@ -74,12 +74,6 @@ def filled_places(connection: Connection, study: Study, mode: Mode) -> Counter[s
         places.c.held_since.is_(None),
     )
     return Counter(dict(connection.execute(settled.group_by(places.c.condition)).all()))
-
-
-def is_running(connection: Connection, study: Study, mode: Mode) -> bool:
-    """Whether real participants are still wanted."""
-    is_open = mode == "live" and study.state != "stopped"
-    return is_open and filled_places(connection, study, mode).total() < study.target
 
 
 def _without_place(connection: Connection, mode: Mode) -> Counter[str]:

@@ -42,9 +42,15 @@ PaymentStatus = Literal[
 offered: a compensation HIT waits to be claimed.
 """
 WORKING: tuple[Stage, ...] = ("instructions", "quiz", "task", "questionnaire")
-StepKind = Literal["judge", "gold", "practice", "read", "decide", "feedback", "break"]
+StepKind = Literal[
+    "judge", "gold", "practice", "read", "decide", "feedback", "break", "correct", "spare"
+]
 """judge, gold and practice: see an item and answer. read: see an item and go on. decide: answer
-about a group. feedback: learn the right answer to the item just judged. break: wait."""
+about a group. feedback: learn the right answer to the item just judged. break: wait. correct: see
+an item again and change one's answer. spare: a judge step whose answer does not count."""
+Ending = Literal["put_off", "conflict", "stopped", "lapsed"]
+"""How a reviewer came to leave a file unanswered."""
+Rest = Literal["stopped", "done"]
 ANSWERING: tuple[StepKind, ...] = ("judge", "gold", "practice", "decide")
 READING: tuple[StepKind, ...] = ("judge", "gold", "practice", "read")
 """The steps that show an item for the first time."""
@@ -192,8 +198,31 @@ presentations = Table(
     Column("restarted", Integer),
     Column("browser", Integer),  # 0 for the one that consented; any other has a random number
     Column("fault", Text),  # why the ordering failed, where the version is FALLBACK
+    Column("sitting", Integer),  # from 1, in a panel
+    Column("ending", Text),
     Index(None, "fault", sqlite_where=_HAS_FAULT, postgresql_where=_HAS_FAULT),
     sqlite_with_rowid=False,
+)
+
+# A participant of a panel has a row once they reach the files.
+reviewers = Table(
+    "reviewers",
+    metadata,
+    Column("participant_id", ForeignKey("participants.id"), primary_key=True, autoincrement=False),
+    required("revision", BigInteger),
+    required("seen_at", Double),
+    required("sitting", Integer),  # the one that their next file belongs to
+    Column("rest", Text),
+    Column("called_at", Double),  # when the chair last gave them more to do
+    Column("handed_on_at", Double),
+)
+
+further_reviews = Table(
+    "further_reviews",
+    metadata,
+    Column("mode", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
+    required("wanted", Integer),  # in all
 )
 
 responses = Table(

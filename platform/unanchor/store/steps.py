@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, insert, select
+from sqlalchemy import Connection, Row, bindparam, func, insert, select
 
 from unanchor.store.schema import ANSWERING, presentations, responses
 
@@ -25,6 +25,7 @@ class Signals(NamedTuple):
 
 _STEP = presentations.c
 IS_ANSWER = _STEP.kind.in_(ANSWERING) & _STEP.answered_at.is_not(None)
+STEPS_DONE = func.count(_STEP.answered_at).filter(_STEP.kind.not_in(("correct", "spare")))
 ANSWER_COLUMNS = (_STEP.decision, _STEP.rating, _STEP.choice)
 _STEP_FIELDS = (_STEP.kind, _STEP.item, _STEP.probability, _STEP.version)
 _SHOWN = (

@@ -133,15 +133,20 @@ class Store(Database):
         """The snapshot with that fingerprint, or the one that newcomers get."""
         fingerprint = fingerprint or self.study().fingerprint
         if fingerprint not in self._snapshots:
-            table = schema.snapshots
+            snapshot = self.stored_snapshot(fingerprint)
             with self.connect() as connection:
-                content = connection.execute(
-                    select(table.c.content).where(table.c.fingerprint == fingerprint)
-                ).scalar_one()
                 replaced = read_replacements(connection)
-            snapshot = Snapshot.from_bytes(fingerprint, content)
             self._snapshots[fingerprint] = snapshot.with_replacements(replaced)
         return self._snapshots[fingerprint]
+
+    def stored_snapshot(self, fingerprint: str) -> Snapshot:
+        """Without the orderings that have been replaced."""
+        table = schema.snapshots.c
+        with self.connect() as connection:
+            content = connection.execute(
+                select(table.content).where(table.fingerprint == fingerprint)
+            ).scalar_one()
+        return Snapshot.from_bytes(fingerprint, content)
 
     def mended_snapshot(self, fingerprint: str) -> Snapshot:
         """As `snapshot`, with any ordering that has been replaced since it was read."""
@@ -209,6 +214,18 @@ class Store(Database):
             self.identity.move_in()
         self._snapshots[snapshot.fingerprint] = snapshot
         self._keep_out = None
+
+
+def succeed_snapshot(connection: Connection, snapshot: Snapshot, root: Path) -> None:
+    """Move a frozen study, with its live participants, to a snapshot that has other items.
+
+    The old one stays until the next `save`, for the requests that are under way.
+    """
+    _keep_snapshot(connection, snapshot)
+    add_images(connection, snapshot, root)
+    live = update(schema.participants).where(schema.participants.c.mode == "live")
+    for rows in (update(schema.study), live):
+        connection.execute(rows.values(fingerprint=snapshot.fingerprint))
 
 
 def _keep_snapshot(connection: Connection, snapshot: Snapshot) -> None:

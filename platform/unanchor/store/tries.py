@@ -6,6 +6,7 @@ from sqlalchemy import Connection, delete, exists, select, update
 
 from unanchor.errors import UnanchorError
 from unanchor.store.launches import was_launched_live
+from unanchor.store.panel import save_further_reviews
 from unanchor.store.schema import participants, payments, places, replacements, study
 from unanchor.store.study_store import Store, read_study, record_action
 
@@ -38,6 +39,7 @@ def unfreeze(store: Store, names: Collection[str]) -> int:
                 "exclude your own try on the dashboard."
             )
         connection.execute(delete(places).where(places.c.mode == "live"))
+        save_further_reviews(connection, "live", {})
         # The new hash frees the id for a real participant, and for another trial run.
         trial = {"mode": "trial", "recruiter": "trial", "place": None, "block": None}
         visits = update(participants).where(_WHO.mode == "live")

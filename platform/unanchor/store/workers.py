@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, exists, func, select, update
 
 from unanchor.store.schema import WORKING, Mode, Stage, participants, places, presentations
+from unanchor.store.steps import STEPS_DONE
 
 
 class Worker(NamedTuple):
@@ -44,7 +45,7 @@ _THEIRS = presentations.c.participant_id == participants.c.id
 _LAST_SHOWN = select(func.max(presentations.c.shown_at)).where(_THEIRS).scalar_subquery()
 _WORKERS = select(
     *(participants.c[name] for name in Worker._fields[:-3]),
-    select(func.count(presentations.c.answered_at)).where(_THEIRS).scalar_subquery(),
+    select(STEPS_DONE).where(_THEIRS).scalar_subquery(),
     func.coalesce(participants.c.ended_at, _LAST_SHOWN, participants.c.consented_at),
     exists().where(places.c.holder == participants.c.id),
 ).order_by(participants.c.id)

@@ -73,6 +73,46 @@ WORDING = {
         "Your request to withdraw is recorded for the researcher, and your answers are kept until "
         "they act on it. If you contact them, quote {reference}. You may close this page."
     ),
+    "panel_put_off": "Put this file off",
+    "panel_put_off_done": "That file is put off. It comes back last, unless others finish it.",
+    "panel_conflict": "Declare a conflict of interest",
+    "panel_conflict_means": "Someone else will review this file, and you will not see it again.",
+    "panel_conflict_reason": "The reason, for the chair",
+    "panel_conflict_confirm": "I have a conflict",
+    "panel_conflict_done": "Your conflict is recorded. Someone else will review that file.",
+    "panel_stop": "Stop for now",
+    "panel_stopped": "Your answers are saved. Open your link again whenever you want to go on.",
+    "panel_done": (
+        "No file is waiting for you. If the chair adds files, or others leave theirs unread, "
+        "your link will bring you more."
+    ),
+    "panel_released": "The chair has passed your remaining files to others. Thank you.",
+    "panel_count": "Files that you have reviewed: {number} of {total}.",
+    "panel_resume": "Go on reviewing",
+    "panel_check": "Look for more files",
+    "panel_beyond_share": (
+        "You have done your share. This file still needs a reviewer, so go on or stop as you like."
+    ),
+    "panel_lapsed": "The file that you had open has passed to someone else.",
+    "panel_spare": (
+        "While you were away, that file passed to someone else. Your answer is kept, and counts "
+        "if the file needs it after all."
+    ),
+    "panel_answers": "Your answers",
+    "panel_unseen": (
+        "This page cannot confirm that {number} earlier answers are yours, so it does not list "
+        "them. Your own link, from your first visit, does."
+    ),
+    "panel_own_link": "Your own link",
+    "panel_own_link_means": "Bookmark it to see and correct your answers on a later visit.",
+    "panel_newer": "Newer",
+    "panel_older": "Older",
+    "panel_correct": "Correct",
+    "panel_correcting": "Correcting your answer {number}",
+    "panel_was_corrected": "corrected",
+    "panel_corrected": "Your correction is saved. The first answer is kept beside it.",
+    "panel_unchanged": "Your answer is unchanged.",
+    "panel_answered_before": "That file has your answer already. You can correct it in your list.",
     "full": "Thank you for your interest. This study has all the participants it needs for now.",
     "paused": "This study is paused. Please come back later.",
     "closed": "This study is not open through this link. Thank you for your interest.",

@@ -55,7 +55,9 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
     except UnanchorError as error:
         raise UnanchorError(folder.in_settings(f"task: {error}")) from None
     problems: list[str] = []
-    by_key: list[str] = []
+    given = settings.model_fields_set
+    by_key = [f"{key}: this key is required." for key in task.required_keys if key not in given]
+    design = task.with_defaults(settings.design)
 
     with _collect(problems):
         read_text(settings_path(root))  # Refuses a code page that would show garbled.
@@ -74,7 +76,7 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
     orders, wrong = find_orders(settings, task)
     by_key += wrong
     with _collect(problems):
-        known = settings.model_copy(update={"conditions": list(orders)})
+        known = settings.model_copy(update=dict(design) | {"conditions": list(orders)})
         models = task.model_files(replace(folder, settings=known))
     with _collect(problems):
         item_set = load_study_items(root, settings)
@@ -98,7 +100,7 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
 
     notes = [*item_set.notes, *scores.notes, *models.notes]
     others = {key for name in TASK_TYPES for key in task_type(name).own_keys} - task.own_keys
-    if unused := sorted(others & settings.model_fields_set):
+    if unused := sorted(others & given):
         notes.append(f'With task = "{settings.task}", nothing reads {", ".join(unused)}.')
     if is_template("consent", texts["consent"]):
         notes.append("The consent text is still the template. Write your own in consent.md.")
@@ -106,7 +108,7 @@ def build_snapshot(folder: StudyFolder) -> Snapshot:
     images = [item.image for item in items if item.image]
     sources = folder.sources(also=images)
     return Snapshot.of(
-        settings=settings.design,
+        settings=design,
         texts=texts,
         wording=WORDING | settings.wording,
         items=items,

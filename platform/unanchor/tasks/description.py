@@ -17,6 +17,9 @@ def describe_design(snapshot: Snapshot) -> list[str]:
         f"Each participant is asked “{design.question}” about {length}. The answer is {answer}.",
         _items(snapshot),
     ]
+    if task.describe_sharing:
+        asked = f"“{design.question}” is asked about {counted(len(snapshot.items), task.unit)}."
+        sentences = [f"{asked} The answer is {answer}.", f"{task.describe_sharing(design)}."]
     if len(design.conditions) > 1:
         sentences.append(
             "Participants are assigned at consent, in randomised blocks that give the same list to "

@@ -1,11 +1,16 @@
 """What a task type declares, so that nothing else has to know one from another."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from unanchor.responses.kind import Value
-from unanchor.store.schema import StepKind
+from unanchor.responses.kind import Mistake, Value
+from unanchor.store.database import Connection
+from unanchor.store.participants import Participant
+from unanchor.store.schema import Mode, StepKind
+from unanchor.store.steps import Signals
+from unanchor.store.study_store import Store
 from unanchor.study.folder import StudyFolder
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
@@ -66,6 +71,43 @@ class Task(Protocol):
         """What the participant sees at this step."""
 
 
+class Request(NamedTuple):
+    form: Mapping[str, str]
+    """Empty when they have just opened their link."""
+    signals: Signals
+    is_owner: bool
+    """Whether the browser has proved that it is theirs."""
+
+
+class View(NamedTuple):
+    step_name: str
+    """Comes back as the form's `step`."""
+    screen: Screen
+    notice: str | None = None
+    typed: Mapping[str, str] = {}
+    mistakes: Mapping[str, Mistake] = {}
+    step: Step | None = None
+    """Set for an item that must be read before it is answered."""
+    shown_at: float = 0.0
+    is_over: bool = False
+    """They have done all that can be asked of them for now, and may finish."""
+
+
+class Desk(ABC):
+    """In place of a `Task`, where items are shared out as people work, and not listed at consent.
+
+    It stores the steps itself. People take no place, and may come back after finishing.
+    """
+
+    @abstractmethod
+    def attend(self, store: Store, who: Participant, request: Request) -> View | None:
+        """Act on the request. None if `who` is out of date, as after a withdrawal."""
+
+    @abstractmethod
+    def count_answers(self, connection: Connection, mode: Mode) -> tuple[int, int]:
+        """How many of the answers that are wanted are in, and how many are wanted."""
+
+
 class Order(Protocol):
     """A way of choosing what comes next, as a condition names it."""
 
@@ -100,11 +142,19 @@ class Export:
 
 @dataclass(frozen=True, kw_only=True)
 class TaskType:
-    make: Callable[[Snapshot], Task]
+    make: Callable[[Snapshot], Task | Desk]
     unit: str
     """What `items_per_participant` counts."""
     own_keys: frozenset[str] = frozenset()
     """The keys of study.toml that only this type reads."""
+    required_keys: tuple[str, ...] = ("conditions", "participants", "items_per_participant")
+    """Besides those that every study needs."""
+    with_defaults: Callable[[Design], Design] = lambda design: design
+    """Fills in what it wants other than the usual defaults."""
+    describe_sharing: Callable[[Design], str] | None = None
+    """Who gets which items, if not a list of `items_per_participant` each."""
+    takes_late_items: bool = False
+    """Whether items that nobody has seen may be added, changed and removed once it is frozen."""
     order: Callable[[str], Order]
     """Raises `UnanchorError` for a name that it does not know."""
     design_problems: Callable[[Design, Sequence[Item]], list[str]]

@@ -8,7 +8,7 @@ from unanchor.spelling import suggestion
 from unanchor.study.settings import Design
 from unanchor.study.settings.conditions import folded
 from unanchor.study.snapshot import Snapshot
-from unanchor.tasks.registry import task_type
+from unanchor.tasks.registry import desk_of, task_type
 
 
 def usual_reference(design: Design) -> str:
@@ -30,6 +30,8 @@ def make_plan(
 ) -> Plan:
     """Check what was asked for, and take the first outcome that applies if none was."""
     design = snapshot.settings
+    if desk_of(snapshot):
+        raise UnanchorError(f'With task = "{design.task}", there is no experiment to plan.')
     possible = [name for name in OUTCOMES if not _obstacle(snapshot, name)]
     if not primary and not possible:
         raise UnanchorError("This study has no outcome to plan for: it needs a second condition.")

@@ -8,15 +8,16 @@ from unanchor.errors import UnanchorError
 from unanchor.spelling import suggestion
 from unanchor.study.settings import Design
 from unanchor.study.snapshot import Snapshot
-from unanchor.tasks.interface import Export, Task, TaskType
+from unanchor.tasks.interface import Desk, Export, Task, TaskType
 
 # Each package has a TASK_TYPE. They load when asked for, so that most commands need no numpy.
 TASK_TYPES = {
     "sequence": "unanchor.tasks.sequence",
     "evidence": "unanchor.tasks.evidence",
+    "panel": "unanchor.tasks.panel",
 }
 
-_TASKS: dict[Hashable, Task] = {}
+_TASKS: dict[Hashable, Task | Desk] = {}
 
 
 def task_type(name: str) -> TaskType:
@@ -36,13 +37,24 @@ def export_of(designs: Sequence[Design]) -> Export:
     )
 
 
-def make_task(snapshot: Snapshot) -> Task:
+def make_task(snapshot: Snapshot) -> Task | Desk:
     return task_type(snapshot.settings.task).make(snapshot)
 
 
-def task_of(snapshot: Snapshot) -> Task:
-    """The task that runs this snapshot, made once, and again when an ordering is replaced."""
+def runner_of(snapshot: Snapshot) -> Task | Desk:
+    """What runs this snapshot, made once, and again when an ordering is replaced."""
     key = snapshot.fingerprint, tuple(each.at for each in snapshot.replacements)
     if key not in _TASKS:
         _TASKS[key] = make_task(snapshot)
     return _TASKS[key]
+
+
+def desk_of(snapshot: Snapshot) -> Desk | None:
+    runner = runner_of(snapshot)
+    return runner if isinstance(runner, Desk) else None
+
+
+def task_of(snapshot: Snapshot) -> Task:
+    if isinstance(runner := runner_of(snapshot), Desk):
+        raise UnanchorError(f'With task = "{snapshot.settings.task}", nobody has a fixed list.')
+    return runner

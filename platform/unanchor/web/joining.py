@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from werkzeug import Response
 from werkzeug.utils import redirect
 
+from unanchor.flow.attending import attend
 from unanchor.flow.browser import Browser, holds_key
 from unanchor.flow.enrolment import Arrival, Refusal, StudyChanged, check_room, enrol, rebind
 from unanchor.flow.progress import Progress, load_progress
-from unanchor.flow.steps import Screen
+from unanchor.flow.screen import Screen
 from unanchor.recruitment import arrivals
 from unanchor.store.browsers import CONSENTING
 from unanchor.store.participants import Participant, find_by_hash
@@ -24,7 +25,7 @@ _OWNER_KEY = re.compile(r"[0-9a-f]{24}")
 
 
 def join(store: Store, pages: Pages, link: str, form: Mapping[str, str]) -> Page | Response:
-    """Serve the link, and the consent form that carries it back. Without a form, write nothing."""
+    """Serve the link, and the consent form that carries it back. Without a form, enrol nobody."""
     query = read_link(link)
     if "trial" in query and "participant" not in query:
         return redirect(f"join?{link}&participant={secrets.token_hex(4)}")
@@ -40,7 +41,7 @@ def join(store: Store, pages: Pages, link: str, form: Mapping[str, str]) -> Page
         # The service may vouch for someone who gave their place back and took another.
         if _is_new_submission(known, arrival) and arrivals.admit(store, study, arrival).verified:
             known = rebind(store, known, arrival)
-        return _resume(store, pages, known, arrival, owner)
+        return _resume(store, pages, known, arrival, owner or query.get("owner", ""))
 
     arrival = arrivals.admit(store, study, arrival)
     if not _OWNER_KEY.fullmatch(owner):
@@ -77,7 +78,8 @@ def _resume(store: Store, pages: Pages, who: Participant, arrival: Arrival, owne
     progress = load_progress(store, who.token) if who.stage == "task" else Progress(who)
     assert progress
     if holds_key(who, owner):
-        return pages.step(Screen(progress, Browser(is_owner=True, mark=CONSENTING)))
-    # Anyone can type an id into the open link, so that alone does not make them the owner.
-    is_proven = bool(arrival.submission_id) or arrival.mode == "trial"
-    return pages.step(Screen(progress, Browser.new(is_owner=is_proven)))
+        browser = Browser(is_owner=True, mark=CONSENTING)
+    else:
+        # Anyone can type an id into the open link, so that alone does not make them the owner.
+        browser = Browser.new(is_owner=bool(arrival.submission_id) or arrival.mode == "trial")
+    return pages.step(attend(store, Screen(progress, browser), {}))

@@ -13,7 +13,8 @@ from markupsafe import Markup
 from unanchor.flow.browser import seal_of
 from unanchor.flow.enrolment import Arrival
 from unanchor.flow.replies import questions_at
-from unanchor.flow.steps import Screen, wait_at
+from unanchor.flow.screen import Screen
+from unanchor.flow.steps import wait_at
 from unanchor.recruitment import arrivals
 from unanchor.responses.kind import Mistake
 from unanchor.store.browsers import CONSENTING
@@ -21,7 +22,7 @@ from unanchor.store.schema import WORKING
 from unanchor.store.study_store import Store
 from unanchor.study.snapshot import Snapshot, instructions_key
 from unanchor.study.wording import fill
-from unanchor.tasks.registry import task_of
+from unanchor.tasks.registry import runner_of, task_of
 from unanchor.web.item_text import item_texts
 
 _ITEMS_KEPT = 1000
@@ -57,7 +58,7 @@ class PageContent:
 
     def __init__(self, snapshot: Snapshot, environment: Environment) -> None:
         self.snapshot = snapshot
-        self.task = task_of(snapshot)
+        runner_of(snapshot)  # made now, so that no answer waits for it
         self._answer_form = environment.get_template("participant/answer.html")
         self._texts = {
             name: Markup(_MARKDOWN.render(text)) for name, text in snapshot.texts.items()
@@ -96,10 +97,14 @@ class PageContent:
 def _task_page(content: PageContent, screen: Screen) -> tuple[str, dict[str, Any]]:
     snapshot, progress, who = content.snapshot, screen.progress, screen.progress.who
     design = snapshot.settings
-    assert progress.step
-    template, item, values = content.task.screen(
-        who.condition, who.listed, progress.done, progress.step
-    )
+    if view := screen.view:
+        template, item, values = view.screen
+        progress = progress._replace(step=view.step, shown_at=view.shown_at)
+    else:
+        assert progress.step
+        template, item, values = task_of(snapshot).screen(
+            who.condition, who.listed, progress.done, progress.step
+        )
     context = {
         "number": progress.position,
         "answered": len(progress.done),
@@ -111,7 +116,7 @@ def _task_page(content: PageContent, screen: Screen) -> tuple[str, dict[str, Any
     if item:
         context["direction"], context["item_html"] = content.item(item.id, who.condition)
         context["image"] = item.image and snapshot.image_keys[item.image]
-    if left := (wait := wait_at(design, progress)).left(progress):
+    if progress.step and (left := (wait := wait_at(design, progress)).left(progress)):
         context |= {"wait_ms": round(left * 1000), "wait_text": wait.explain(snapshot)}
     return template, context
 
@@ -176,7 +181,7 @@ class Pages:
         context: dict[str, Any] = {
             "hidden": {
                 "token": who.token,
-                "step": progress.step_name,
+                "step": screen.view.step_name if screen.view else progress.step_name,
                 "owner": who.owner_key if browser.is_owner else "",
                 "browser": browser.mark,
             },
@@ -184,7 +189,14 @@ class Pages:
             "notice": screen.notice,
         }
         template: str = who.stage
-        if screen.is_leaving or who.stage not in WORKING:
+        if screen.view:
+            template, values = _task_page(content, screen)
+            context |= values | {
+                "own_link": browser.is_owner and arrivals.own_link(self._store, who)
+            }
+            if screen.view.is_over and who.stage == "finished":
+                context |= self._last_page(screen)
+        elif screen.is_leaving or who.stage not in WORKING:
             template = "end"
             context |= self._last_page(screen)
         elif progress.step:

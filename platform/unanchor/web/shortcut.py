@@ -9,8 +9,9 @@ from collections.abc import Mapping
 from unanchor.flow.answers import Advance, Given, commit_advances, plan_advance
 from unanchor.flow.choosing import runs_own_code
 from unanchor.flow.group_commit import GroupCommit
-from unanchor.flow.progress import Progress
-from unanchor.flow.steps import Screen, browser_of, find_progress, may_be_answer, read_answer
+from unanchor.flow.progress import Progress, find_progress
+from unanchor.flow.screen import Screen
+from unanchor.flow.steps import browser_of, may_be_answer, read_answer
 from unanchor.store.database import DatabaseUnavailable
 from unanchor.store.study_store import Store
 from unanchor.web.gateway import Lane
@@ -46,7 +47,7 @@ class AnswerShortcut:
         progress = self._recent.pop(token, None)
         if not progress or progress.step_name != form["step"]:
             progress = await self._loading.run(self._load, token)
-        if progress.step_name != form["step"] or progress.is_last:
+        if progress.step_name != form["step"] or progress.is_last or not progress.step:
             return None
         snapshot = self._pages.content(progress.who.fingerprint).snapshot
         browser = browser_of(progress.who, form)

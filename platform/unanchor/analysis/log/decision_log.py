@@ -120,6 +120,23 @@ class DecisionLog:
     def has_exclusions(self) -> bool:
         return "excluded" in self.frame and bool(self.frame["excluded"].any())
 
+    def as_first_given(self) -> "DecisionLog":
+        """Without corrections, which were made out of order and after seeing more."""
+        frame, first = self.frame, f"first_{self.answer}"
+        if first not in frame or self.names.get(self.answer) != self.answer:
+            return self
+        answers = frame[first] if self.answer == "choice" else pd.to_numeric(frame[first], "coerce")
+        answers = answers.fillna(frame[self.answer]).astype(frame[self.answer].dtype)
+        if not (changed := int((answers != frame[self.answer]).sum())):
+            return self
+        note = (
+            f"Answers are analysed as first given, since {changed:,} corrected later had lost "
+            "their place in the order. `unanchor rank` uses the corrections."
+        )
+        return replace(
+            self, frame=frame.assign(**{self.answer: answers}), notes=[*self.notes, note]
+        )
+
     def included(self) -> "DecisionLog":
         """The log without the participants who were excluded."""
         if not self.has_exclusions:

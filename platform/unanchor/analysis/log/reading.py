@@ -195,6 +195,8 @@ class _Reader:
                 raise UnanchorError(no_column(self.table, name))
         if self.columns.sequence:
             return [self.table.require(name) for name in self.columns.sequence if name]
+        if self.is_own and "position_in_sitting" in self.table.frame:
+            return ["sitting"]
         if not (column := self.columns.find(self.table, "sequence")):
             return []
         if self.is_own or doubts.comes_in_runs(frame, self.table.frame[column]):

@@ -34,7 +34,8 @@ def log_of_study(
     known_items = read_items(items, columns, frame, "item", notes) if items else None
     if known_items:
         frame = known_items.added_to(frame)
-    frame = without_practice(frame.dropna(subset=answer).assign(sequence=0), notes)
+    frame = without_practice(frame.dropna(subset=answer), notes)
+    frame = frame.assign(sequence=frame["sitting"].fillna(0) if "sitting" in frame else 0)
     frame = frame.astype({"decision": int}) if answer == "decision" else frame
     frame = into_sequences(frame, as_seconds(frame["answered_at"]), columns.pause_minutes, notes)
     unknown = [role for role in ("truth", "score") if role in frame and frame[role].isna().all()]

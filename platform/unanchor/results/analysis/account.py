@@ -20,9 +20,9 @@ from unanchor.results.log import Results
 from unanchor.store.audit import count_early_looks, was_preregistered
 from unanchor.store.launches import read_launches
 from unanchor.store.outcomes import OUTCOMES
-from unanchor.store.overview import filled_places, is_running
 from unanchor.study.preregistration import RECORD_FILE, Terms, read_preregistrations
 from unanchor.tasks.description import describe_design, describe_exclusions
+from unanchor.tasks.how_far import how_far
 from unanchor.tasks.planning import in_random_order, usual_reference
 
 
@@ -31,13 +31,13 @@ def account_of(root: Path, results: Results, people: pd.DataFrame) -> StudyAccou
     snapshot, is_live = results.snapshots[-1], mode == "live"
     launch = read_launches(connection).get(mode)
     offer = launch.terms if launch else study.recruitment
-    filled = filled_places(connection, study, mode).total()
-    running = is_running(connection, study, mode)
+    filled, progress, running = how_far(connection, study, snapshot, mode)
 
     recruitment = _arrivals(results, people)
     if is_live:
         screens = bool(launch and provider_named(launch.recruiter).service)
-        recruitment += [f"The study asked for {counted(study.target, 'finished participant')}."]
+        if study.target:
+            recruitment += [f"The study asked for {counted(study.target, 'finished participant')}."]
         recruitment += describe_offer(offer, screens=screens)
     account = StudyAccount(
         read_at=datetime.now(UTC),
@@ -46,7 +46,7 @@ def account_of(root: Path, results: Results, people: pd.DataFrame) -> StudyAccou
         outcomes={str(outcome): label for outcome, label in OUTCOMES.items()},
         reference=usual_reference(snapshot.settings),
         in_random_order=in_random_order(snapshot.settings),
-        unfinished=f"{filled:,} of {study.target:,} places filled" if running else None,
+        unfinished=progress if running else None,
     )
     try:
         versions = read_preregistrations(root)

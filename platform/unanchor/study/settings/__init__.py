@@ -27,9 +27,12 @@ class Design(Section):
     title: Text
     question: Text
     task: Text = "sequence"
-    conditions: list[Text] = Field(min_length=1, max_length=20)
-    items_per_participant: tuple[int, int]
+    # A task type may require these two, and `participants`.
+    conditions: list[Text] = Field(default=["random"], min_length=1, max_length=20)
+    items_per_participant: tuple[int, int] = (1, 1)
     """The shortest and the longest list; a single number in the file sets both."""
+    reviews_per_item: int = Field(default=3, ge=1, le=100, strict=True)
+    keep_share_days: float = Field(default=0, ge=0, le=3650)
     seed: int = Field(default=0, ge=0)
     language: str = Field(default="en", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$")
     direction: Literal["ltr", "rtl"] = "ltr"
@@ -103,7 +106,8 @@ class Design(Section):
 class StudySettings(Design):
     """The whole file: the design, and the keys that may change while a study runs."""
 
-    participants: int = Field(ge=1, le=MAX_PARTICIPANTS, strict=True)
+    participants: int = Field(default=0, ge=1, le=MAX_PARTICIPANTS, strict=True)
+    """Left out, it is 0, which stands for any number."""
     training: TrainingSettings = TrainingSettings()
     recruitment: RecruitmentSettings = RecruitmentSettings()
 

@@ -73,8 +73,10 @@ def _without(document: dict[str, Any], locations: list[Location]) -> StudySettin
             section.pop(inner[0], None)
         else:
             document.pop(str(key), None)
+    wrong = {str(key) for key, *_ in locations}
+    stand_ins = {key: value for key, value in _STAND_INS.items() if key in wrong}
     try:
-        return StudySettings.model_validate(_STAND_INS | document)
+        return StudySettings.model_validate(stand_ins | document)
     except ValidationError:
         return None
 

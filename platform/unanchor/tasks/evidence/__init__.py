@@ -8,7 +8,7 @@ from unanchor.tasks.interface import TaskType
 TASK_TYPE = TaskType(
     make=EvidenceTask,
     unit="product",
-    own_keys=frozenset({"evidence"}),
+    own_keys=frozenset({"evidence", "items_per_participant"}),
     order=reading_order,
     design_problems=design_problems,
     model_files=model_files,

@@ -4,18 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from unanchor.errors import UnanchorError
-from unanchor.ordering.interface import History, step_rng
 from unanchor.ordering.registry import live_ordering
-from unanchor.ordering.unresponsive import RandomOrder
-from unanchor.store.schema import FALLBACK, StepKind
+from unanchor.store.schema import StepKind
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
 from unanchor.tasks.interface import Done, Screen, Step
+from unanchor.tasks.ordered import Chooser
 from unanchor.tasks.sequence.lists import Lists
 
 _FROM_THE_LIST = ("judge", "gold")
-_FAULT_LENGTH = 300
 
 
 def _judged(done: Sequence[Done]) -> list[Done]:
@@ -31,12 +28,6 @@ def _set_step(kind: StepKind, item: str) -> Step:
     return Step(kind, item, 1.0, kind)
 
 
-def _describe(error: Exception) -> str:
-    """Short and printable, since a text that the database refused would take an answer with it."""
-    text = str(error) if isinstance(error, UnanchorError) else repr(error)
-    return "".join(each if each.isprintable() else " " for each in text[:_FAULT_LENGTH])
-
-
 class SequenceTask:
     def __init__(
         self,
@@ -50,9 +41,11 @@ class SequenceTask:
         self._lists = Lists(settings, items)
         self._practice = settings.practice.items
         self._gold = frozenset(settings.gold.items)
-        self._scores = scores
         built = {name: live_ordering(name, models) for name in {*settings.orderings.values()}}
-        self._orderings = {condition: built[name] for condition, name in settings.orderings.items()}
+        self._choosers = {
+            condition: Chooser(settings, scores, built[name])
+            for condition, name in settings.orderings.items()
+        }
 
     def draw_list(self, rng: np.random.Generator) -> list[str]:
         return self._lists.draw(rng)
@@ -81,27 +74,9 @@ class SequenceTask:
     def _choose(
         self, condition: str, listed: Sequence[str], judged: Sequence[Done], seed: int
     ) -> Step:
-        scores, ordering = self._scores, self._orderings[condition]
         passed_over = self._gold.union(step.item for step in judged)
         remaining = [item for item in listed if item not in passed_over]
-        given = self._history(judged), [scores[item] for item in remaining]
-        try:
-            choice = ordering.choose(*given, step_rng(seed, len(judged) + 1))
-            return Step("judge", remaining[choice.item], choice.probability, ordering.version)
-        except Exception as error:
-            # Refusing the answer instead would let through only those that the ordering can take.
-            choice = RandomOrder().choose(*given, step_rng(seed, len(judged) + 1))
-            return Step(
-                "judge", remaining[choice.item], choice.probability, FALLBACK, _describe(error)
-            )
-
-    def _history(self, judged: Sequence[Done]) -> History:
-        """Where ratings become yes and no. Labels become 0, for orderings that ignore answers."""
-        as_decision = self._settings.response.as_decision
-        return History(
-            [self._scores[step.item] for step in judged],
-            [0 if step.answer is None else as_decision(step.answer) or 0 for step in judged],
-        )
+        return self._choosers[condition].choose(judged, remaining, seed, len(judged) + 1)
 
     def screen(
         self, condition: str, listed: Sequence[str], done: Sequence[Done], step: Step

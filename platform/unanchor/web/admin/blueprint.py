@@ -12,6 +12,7 @@ from unanchor.web.admin import (
     access,
     erasure,
     overview,
+    panel,
     participants,
     payment,
     recruitment,
@@ -34,7 +35,7 @@ _HEADERS = {
 _OPEN_TO_ALL = {"admin.add_slash", "admin.access.login_form", "admin.access.log_in"}
 
 blueprint = Blueprint("admin", __name__, url_prefix="/admin")
-for part in (access, overview, participants, recruitment, payment, results, erasure):
+for part in (access, overview, panel, participants, recruitment, payment, results, erasure):
     blueprint.register_blueprint(part.blueprint)
 
 

@@ -12,6 +12,7 @@ from unanchor.store.overview import count_by_mode
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, Study
 from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.panel.chair import is_panel
 from unanchor.web.admin import formats
 
 ACTOR = "dashboard"
@@ -54,6 +55,7 @@ class Dashboard:
             counts=counts,
             frozen_at=self.study.frozen_at,
             design=self.snapshot.settings,
+            is_panel=is_panel(self.snapshot),
             show=formats,
             **context,
         )

@@ -11,7 +11,9 @@ from unanchor.store.outcomes import asking_to_withdraw
 from unanchor.store.overview import read_overview
 from unanchor.store.roster import list_people
 from unanchor.study.description import describe_answer, describe_condition, describe_set_aside
+from unanchor.tasks.panel.chair import is_panel
 from unanchor.tasks.registry import task_type
+from unanchor.web.admin import panel
 from unanchor.web.admin.context import current_dashboard
 from unanchor.web.admin.recruitment import accounts_of
 
@@ -22,6 +24,8 @@ blueprint = Blueprint("overview", __name__)
 def overview() -> str:
     dashboard = current_dashboard()
     study, snapshot = dashboard.study, dashboard.snapshot
+    if is_panel(snapshot):
+        return panel.overview(dashboard)
     launch, spend = accounts_of(dashboard)
     terms, target = (launch.terms, launch.target) if launch else (study.recruitment, study.target)
     wanted = wanted_by_condition(snapshot, target)

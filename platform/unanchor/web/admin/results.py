@@ -9,7 +9,8 @@ from werkzeug.utils import secure_filename
 from unanchor.errors import UnanchorError
 from unanchor.export.downloads import FORMATS, make_export, make_report
 from unanchor.store.audit import record_look
-from unanchor.store.overview import filled_places, has_decisions, is_running
+from unanchor.store.overview import has_decisions
+from unanchor.tasks.how_far import HowFar, how_far
 from unanchor.web.admin.context import ACTOR, Dashboard, current_dashboard, given
 
 blueprint = Blueprint("results", __name__)
@@ -20,18 +21,13 @@ _REPORT_POLICY = (
 )
 
 
-def _filled(dashboard: Dashboard) -> int:
+def _how_far(dashboard: Dashboard) -> HowFar:
     with dashboard.store.read() as connection:
-        return filled_places(connection, dashboard.study, dashboard.mode).total()
-
-
-def _is_running(dashboard: Dashboard) -> bool:
-    with dashboard.store.read() as connection:
-        return is_running(connection, dashboard.study, dashboard.mode)
+        return how_far(connection, dashboard.study, dashboard.snapshot, dashboard.mode)
 
 
 def _refuse_accidental_peek(dashboard: Dashboard) -> None:
-    if _is_running(dashboard) and not given("peek"):
+    if _how_far(dashboard).is_running and not given("peek"):
         raise UnanchorError("The study is still running. Tick the box to see results all the same.")
 
 
@@ -45,12 +41,12 @@ def results() -> str:
     dashboard = current_dashboard()
     with dashboard.store.read() as connection:
         is_analysable = has_decisions(connection, dashboard.mode)
+    progress = _how_far(dashboard)
     return dashboard.render(
         "results",
         is_analysable=is_analysable,
-        is_running=_is_running(dashboard),
-        filled=_filled(dashboard),
-        target=dashboard.study.target,
+        is_running=progress.is_running,
+        how_far=progress.words,
         formats=FORMATS,
     )
 
