@@ -108,6 +108,7 @@ def _answered_before(
     """Nothing is stored. A form that merely came twice needs no word."""
     pile, words = turn.pile, turn.board.snapshot.wording
     stands = pile.latest.get(step.item)
+    notice: str | None
     if step.item in pile.conflicts:
         notice = words["panel_conflict_done"]
     elif not stands:

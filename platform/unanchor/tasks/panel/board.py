@@ -21,7 +21,7 @@ _DAY = 86_400
 class Awaited(NamedTuple):
     """Reviewers whom `participants` promises, and who have yet to come."""
 
-    count: int
+    number: int
     since: float
 
 
@@ -76,7 +76,7 @@ class Board:
 
     @property
     def awaited_counted_on(self) -> int:
-        return self.awaited.count if self.awaited.since >= self._lapsed_before else 0
+        return self.awaited.number if self.awaited.since >= self._lapsed_before else 0
 
     def level(self, among: Sequence[int] | Integers, awaited: int) -> float:
         """The load to which these reviewers must all rise to do the rest, as far as each can."""
@@ -96,7 +96,7 @@ class Board:
 
     def shares(self) -> Integers:
         """How many files each would read in all, if everyone did their part."""
-        level = self.level(np.flatnonzero(self.can_work), self.awaited.count)
+        level = self.level(np.flatnonzero(self.can_work), self.awaited.number)
         shares: Integers = np.clip(
             int(np.ceil(level)), self.loads, self.loads + self.may_take.sum(axis=1)
         )
@@ -106,9 +106,9 @@ class Board:
         """Whether the file that they hold is one more than their part."""
         working = np.flatnonzero(self.can_work)
         even = (self.loads[working].sum() + self.need.sum()) / (
-            len(working) + self.awaited.count or 1
+            len(working) + self.awaited.number or 1
         )
-        return bool(self.read[row].sum() >= max(even, self.level(working, self.awaited.count)))
+        return bool(self.read[row].sum() >= max(even, self.level(working, self.awaited.number)))
 
     def count_reviews(self) -> tuple[int, int]:
         """Of those that are wanted, how many are in; and how many are wanted."""
@@ -117,12 +117,13 @@ class Board:
     @cached_property
     def is_short_of_reviewers(self) -> NDArray[np.bool_]:
         """Whether each file needs more reviews than the present reviewers can give."""
-        return np.greater(self.need, self.may_take.sum(axis=0) + self.awaited.count)
+        takers: Integers = self.may_take.sum(axis=0) + self.awaited.number
+        return self.need > takers
 
     @property
     def further_to_come(self) -> Integers:
         """The part of `need` that the chair has queued."""
-        return np.minimum(self.need, self.wanted - self.snapshot.settings.reviews_per_item)
+        return (self.wanted - self.snapshot.settings.reviews_per_item).clip(max=self.need)
 
 
 class BoardReader:

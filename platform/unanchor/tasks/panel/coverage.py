@@ -1,5 +1,6 @@
 """A panel as its chair sees it: coverage by file, and progress by reviewer. It holds no answer."""
 
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -72,8 +73,8 @@ def file_line(board: Board, column: int) -> FileLine:
         item,
         title_of(board.snapshot, item),
         int(board.wanted[column]),
-        [people[row] for row in np.flatnonzero(board.read[:, column])],
-        [people[row] for row in np.flatnonzero(board.held[:, column])],
+        list(compress(people, board.read[:, column])),
+        list(compress(people, board.held[:, column])),
         [who for who, pile in zip(people, board.piles, strict=True) if item in pile.conflicts],
         bool(board.is_short_of_reviewers[column]),
     )

@@ -29,7 +29,7 @@ def hand_for(board: Board, row: int, seed: int) -> list[str]:
     awaited, may_take = board.awaited_counted_on, board.may_take[row]
     needs_them = may_take & (board.need > board.may_take[others].sum(axis=0) + awaited)
     is_within_share = board.loads[row] < board.level([row, *others], awaited)
-    files = np.flatnonzero(may_take if is_within_share else needs_them)
+    files: Integers = np.flatnonzero(may_take if is_within_share else needs_them)
     if not len(files):
         return []
     files = _least(files, board.piles[row].put_off_at[files])
