@@ -18,5 +18,5 @@ def describe_offer(offer: RecruitmentSettings, *, screens: bool) -> list[str]:
         f"with {offer.approved_at_least} or more approved tasks": offer.approved_at_least,
     }
     if screens and (applied := [words for words, limit in limits.items() if limit]):
-        sentences.append(f"A recruitment service admits only people {', '.join(applied)}.")
+        sentences.append(f"Any recruitment service is to admit only people {', '.join(applied)}.")
     return sentences

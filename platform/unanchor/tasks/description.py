@@ -14,7 +14,7 @@ def describe_design(snapshot: Snapshot) -> list[str]:
     length = f"{shortest} to " * (shortest < longest) + counted(longest, task.unit)
     answer = describe_answer(design)
     sentences = [
-        f"Each participant is asked “{design.question}” about {length}. The answer is {answer}.",
+        f"Each participant is asked “{design.question}” for each of {length}. The answer is {answer}.",
         _items(snapshot),
     ]
     if task.describe_sharing:
@@ -48,7 +48,8 @@ def describe_exclusions(design: Design) -> str:
 
 def _items(snapshot: Snapshot) -> str:
     known = sum(item.truth is not None for item in snapshot.items)
-    truth = f"{known:,} of them with a known truth" if known else "with no known truth"
+    which = "all" if known == len(snapshot.items) else f"{known:,} of them"
+    truth = f"{which} with a known truth" if known else "with no known truth"
     share = snapshot.settings.items.positive_share
     mix = "" if share is None else f", with {share:.0%} positive items in each list"
     return f"The lists are drawn from {counted(len(snapshot.items), 'item')}, {truth}{mix}."

@@ -41,7 +41,12 @@ def _order(analysis: Analysis) -> str:
     if not bounds:
         return "This log cannot say whether order mattered; the findings give the reason."
     drift = " Raters' standards did drift, which is no effect of order." * analysis.drift.found
-    return f"No clear effect of order: {', and '.join(bounds)} {shown.unit}.{drift}"
+    unknown = "".join(
+        f" The effect of {TERMS[term].subject} could not be measured."
+        for term in LEADING_TERMS
+        if effects[term].verdict != NONE_FOUND and analysis.kind in TERMS[term].cases
+    )
+    return f"No clear effect of order: {', and '.join(bounds)} {shown.unit}.{unknown}{drift}"
 
 
 def _by_condition(analysis: Analysis) -> str:

@@ -39,14 +39,14 @@ def main_sample(analysis: Analysis) -> Analysis:
 
 def answers(analysis: Analysis) -> list[Answer]:
     """One for each sample."""
-    found = []
+    found: list[Answer] = []
     for sample in samples_of(analysis).values():
         count = sample.overall.participants
         whom = f"Everyone who answered ({count:,})"
         if sample is not analysis:
             excluded = counted(analysis.overall.participants - count, "excluded participant")
             whom = f"Without the {excluded} ({count:,} left)"
-        found.append(Answer(whom, [*_primary(sample), *headline(sample)]))
+        found.append(Answer(whom, [*_primary(sample, counts=not found), *headline(sample)]))
     return found
 
 
@@ -60,7 +60,7 @@ def status_of(analysis: Analysis) -> str | None:
     )
 
 
-def _primary(analysis: Analysis) -> list[str]:
+def _primary(analysis: Analysis, counts: bool) -> list[str]:
     if not (plan := plan_of(analysis)):
         return []
     outcome, shown = OUTCOMES[plan.primary], outcome_format(analysis, plan.primary)
@@ -76,7 +76,8 @@ def _primary(analysis: Analysis) -> list[str]:
         size = f", {shown.change(effect)} {shown.unit}" if effect.low is not None else ""
         results = [effect.verdict + size]
     result = "; ".join(results) or "too little data"
-    return [f"The preregistered primary outcome is {outcome.label}: {result}."]
+    lead = f"The preregistered primary outcome is {outcome.label}" if counts else "On that outcome"
+    return [f"{lead}: {result}."]
 
 
 def _verdict(found: Estimate, better: str | None) -> str:
