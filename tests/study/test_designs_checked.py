@@ -99,10 +99,12 @@ def test_every_walk_shows_its_list_once_and_ends_at_the_counted_step(
     )
     task = SequenceTask(design, [Item(id, {}) for id in ids], {id: int(id[1:]) for id in ids}, {})
     listed, done = task.draw_list(np.random.default_rng(seed)), []
-    for number in range(task.count_steps("heuristic", listed)):
+    steps, pauses = task.count_steps("heuristic", listed), task.count_pauses("heuristic", listed)
+    for number in range(steps + pauses):
         step = task.next_step("heuristic", listed, done, seed)
         done.append(Done(step.item, number % 2, step.kind))
 
+    assert sum(step.kind in ("feedback", "break") for step in done) == pauses
     judged = [step for step in done if step.kind in ("judge", "gold")]
     assert sorted(step.item for step in judged) == sorted(listed) and len(listed) == length + gold
     assert all(

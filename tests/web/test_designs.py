@@ -166,6 +166,25 @@ def test_conditions_differ_in_what_they_name_and_share_their_lists(site, make_st
     assert items["score (shown)"][1] == -0.999 and items.truth[1] == 2
 
 
+def test_feedback_and_breaks_count_in_nobodys_progress_or_pay(site, make_study, run, backend):
+    paced = {"ordering": "random", "feedback": True, "break_every": 1, "break_seconds": 1e-9}
+    folder = make_study(
+        conditions=["random", "paced"],
+        condition={"paced": paced},
+        practice={"items": ["i00"]},
+        recruitment={"reward": 5, "minutes": 60, "budget": 100},
+    )
+    study = Researcher(site(folder))
+    for name in ("ann", "bob"):
+        visitor = Visitor(study.client, name).begin()
+        while len(visitor.seen) < 3:
+            visitor.answer() if "answer" in visitor.page.buttons else visitor.post(next="yes")
+        visitor.post(withdraw="yes")
+    assert study.read("participants").count("3 of 5") == 2
+    assert run("status", folder).stdout.count("3.00 USD; withdrew after 3 of 5") == 2
+    assert study_participants(folder).steps.tolist() == [5, 5]
+
+
 def test_a_break_cannot_be_cut_short(site, make_study):
     condition = {"random": {"break_every": 1, "break_seconds": 600}}
     client = site(make_study(conditions=["random"], condition=condition))

@@ -92,7 +92,7 @@ def enrol(
                 "place": place.number,
                 "block": place.block,
                 "listed": place.listed,
-                "steps": _count_steps(snapshot, place),
+                **_length(snapshot, place),
                 "ended_at": None,
             }
         else:
@@ -109,8 +109,14 @@ def enrol(
     return participant
 
 
-def _count_steps(snapshot: Snapshot, place: Place) -> int:
-    return task_of(snapshot).count_steps(place.condition, place.listed) if place.listed else 0
+def _length(snapshot: Snapshot, place: Place) -> dict[str, int]:
+    if not place.listed:
+        return {"steps": 0}
+    task = task_of(snapshot)
+    return {
+        "steps": task.count_steps(place.condition, place.listed),
+        "pauses": task.count_pauses(place.condition, place.listed),
+    }
 
 
 def _identity(snapshot: Snapshot, arrival: Arrival) -> dict[str, Any]:

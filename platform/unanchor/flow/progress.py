@@ -23,7 +23,7 @@ class Progress(NamedTuple):
 
     @property
     def is_last(self) -> bool:
-        return self.position == self.who.steps
+        return self.position == self.who.steps + self.who.pauses
 
     @property
     def step_name(self) -> str:

@@ -24,6 +24,7 @@ class Participant(NamedTuple):
     condition: str
     listed: list[str]
     steps: int
+    pauses: int
     seed: int
     quiz_attempts: int
     withdrawn_at: float | None

@@ -54,6 +54,8 @@ Rest = Literal["stopped", "done"]
 ANSWERING: tuple[StepKind, ...] = ("judge", "gold", "practice", "decide")
 READING: tuple[StepKind, ...] = ("judge", "gold", "practice", "read")
 """The steps that show an item for the first time."""
+PAUSES: tuple[StepKind, ...] = ("feedback", "break")
+"""They count in nobody's progress or pay."""
 
 metadata = MetaData(
     naming_convention={
@@ -138,7 +140,8 @@ participants = Table(
     Column("place", Integer),  # kept after the place has passed to someone else
     Column("block", Integer),
     required("listed", JSON),
-    required("steps", Integer),
+    required("steps", Integer),  # apart from pauses, so that conditions with one list agree
+    required("pauses", Integer, server_default="0"),
     required("seed", BigInteger),
     required("quiz_attempts", Integer, default=0),
     required("consent_version", Text),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, func, insert, select
 
-from unanchor.store.schema import ANSWERING, presentations, responses
+from unanchor.store.schema import ANSWERING, PAUSES, presentations, responses
 
 Values = Mapping[str, Any]
 """One row, by column."""
@@ -25,7 +25,7 @@ class Signals(NamedTuple):
 
 _STEP = presentations.c
 IS_ANSWER = _STEP.kind.in_(ANSWERING) & _STEP.answered_at.is_not(None)
-STEPS_DONE = func.count(_STEP.answered_at).filter(_STEP.kind.not_in(("correct", "spare")))
+STEPS_DONE = func.count(_STEP.answered_at).filter(_STEP.kind.not_in((*PAUSES, "correct", "spare")))
 ANSWER_COLUMNS = (_STEP.decision, _STEP.rating, _STEP.choice)
 _STEP_FIELDS = (_STEP.kind, _STEP.item, _STEP.probability, _STEP.version)
 _SHOWN = (

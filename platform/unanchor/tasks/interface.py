@@ -58,7 +58,10 @@ class Task(Protocol):
         """The ids that one block of participants shares, whatever their condition."""
 
     def count_steps(self, condition: str, listed: Sequence[str]) -> int:
-        """How many steps a participant with this list takes."""
+        """How many steps a participant with this list takes, apart from pauses."""
+
+    def count_pauses(self, condition: str, listed: Sequence[str]) -> int:
+        """How many feedback and break pages they get besides."""
 
     def next_step(
         self, condition: str, listed: Sequence[str], done: Sequence[Done], seed: int

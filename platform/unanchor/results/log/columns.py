@@ -70,7 +70,7 @@ PARTICIPANTS = [
     Column("flags", "text", f"Quality flags, separated by spaces: {', '.join(FLAGS)}."),
     Column("flag_evidence", "text", "Why each flag was raised."),
     Column("decisions", "integer", "How many of their decisions are in this export."),
-    Column("steps", "integer", "How many pages their task has, with any feedback and breaks."),
+    Column("steps", "integer", "How many items and decisions their whole task has."),
     Column("retracted", "integer", "1 if they asked that their answers not be used; none is here."),
     Column("recruiter", "text", "How they arrived."),
     Column("consent_version", "text", "Names the consent text, which is in manifest.json."),

@@ -115,6 +115,9 @@ class EvidenceTask:
     def count_steps(self, condition: str, listed: Sequence[str]) -> int:
         return sum(self._count_reads(condition, product) + 1 for product in listed)
 
+    def count_pauses(self, condition: str, listed: Sequence[str]) -> int:
+        return 0
+
     def next_step(
         self, condition: str, listed: Sequence[str], done: Sequence[Done], seed: int
     ) -> Step:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from unanchor.ordering.registry import live_ordering
-from unanchor.store.schema import StepKind
+from unanchor.store.schema import PAUSES, StepKind
 from unanchor.study.item import Item
 from unanchor.study.settings import Design
 from unanchor.tasks.interface import Done, Screen, Step
@@ -51,9 +51,12 @@ class SequenceTask:
         return self._lists.draw(rng)
 
     def count_steps(self, condition: str, listed: Sequence[str]) -> int:
+        return len(self._practice) + len(listed)
+
+    def count_pauses(self, condition: str, listed: Sequence[str]) -> int:
         own = self._settings.condition_named(condition)
         breaks = (len(listed) - 1) // own.break_every if own.break_every else 0
-        return 2 * len(self._practice) + len(listed) * (1 + own.feedback) + breaks
+        return len(self._practice) + len(listed) * own.feedback + breaks
 
     def next_step(
         self, condition: str, listed: Sequence[str], done: Sequence[Done], seed: int
@@ -88,7 +91,7 @@ class SequenceTask:
             answered, total = len(_judged(done)), len(listed)
         values = {
             "is_practice": is_practice,
-            "number": answered + (step.kind not in ("feedback", "break")),
+            "number": answered + (step.kind not in PAUSES),
             "answered": answered,
             "total": total,
         }

@@ -7,6 +7,7 @@ from unanchor.oversight.quality import seconds_to_read
 from unanchor.responses.answer import value_of
 from unanchor.responses.kind import Value
 from unanchor.store.roster import Record
+from unanchor.store.schema import PAUSES
 from unanchor.study.snapshot import Snapshot
 
 # A bar is full at this many times the participant's median, so one break flattens nothing.
@@ -73,9 +74,7 @@ def _tile(snapshot: Snapshot, condition: str, step: Record) -> Tile:
 
 
 def sequence_tiles(snapshot: Snapshot, condition: str, steps: Sequence[Record]) -> list[Tile]:
-    tiles = [
-        _tile(snapshot, condition, step) for step in steps if step.kind not in ("feedback", "break")
-    ]
+    tiles = [_tile(snapshot, condition, step) for step in steps if step.kind not in PAUSES]
     times = sorted(tile.seconds for tile in tiles if tile.seconds)
     full = max(
         snapshot.settings.quality.fast_seconds, _FULL_BAR * times[len(times) // 2] if times else 0
