@@ -120,3 +120,11 @@ def test_a_bundle_holds_lags_materials_and_weights_and_nothing_else(filled, run,
     run(*export, "--overwrite")
     run("export", client.folder, "--out", out, "--with-ids", "--format", "xlsx", "--overwrite")
     assert "would be published" in run(*export, "--overwrite", code=1).stderr
+
+
+def test_nothing_is_published_while_someone_asks_to_withdraw(make_study, site, run, tmp_path):
+    client = site(make_study())
+    Visitor(client, "ada").begin().answer()
+    assert Visitor(client, "ada").post(withdraw="yes").page.reason == "withdrawal_requested"
+    refusal = run("export", client.folder, "--out", tmp_path / "out", "--bundle", code=1)
+    assert "requests to withdraw" in refusal.stderr and not (tmp_path / "out").exists()

@@ -7,6 +7,15 @@ from tests.researcher import Researcher
 from tests.visitor import Visitor
 from unanchor.results.analysis import read_study_log
 
+FAILING = """
+import os
+
+class Own:
+    def choose(self, history, remaining, rng):
+        assert not os.path.exists(os.environ["BREAK_IF_EXISTS"])
+        return 0, 1.0
+"""
+
 
 def edit(folder, **keys):
     path = folder / "study.toml"
@@ -121,3 +130,23 @@ def test_a_plan_that_the_study_cannot_meet_is_refused(make_study, run, keys, opt
     folder = make_study(**keys)
     assert said in run("preregister", folder, *options, code=1).stderr
     assert not list(folder.glob("prereg*"))
+
+
+def test_a_launch_warns_of_a_change_before_it_freezes_the_study(make_study, run, served):
+    folder = make_study()
+    (folder / "consent.md").write_text("You will judge four reviews.")
+    run("preregister", folder)
+    edit(folder, seed=3)
+    launch = ("launch", folder, "--to", "link", "--public-url", served(folder).url)
+    assert "seed was not set and is 3" in run(*launch, input="n\n", code=1).stderr
+
+
+def test_an_ordering_that_failed_is_a_departure(make_study, site, run, tmp_path, monkeypatch):
+    monkeypatch.setenv("BREAK_IF_EXISTS", str(tmp_path / "break"))
+    folder = make_study(conditions=["own.py:Own"], participants=1)
+    (folder / "own.py").write_text(FAILING)
+    run("preregister", folder)
+    client = site(folder)
+    (tmp_path / "break").touch()
+    fill(client, 1)
+    assert "the ordering failed" in departures(folder)

@@ -14,7 +14,8 @@ def describe_design(snapshot: Snapshot) -> list[str]:
     length = f"{shortest} to " * (shortest < longest) + counted(longest, task.unit)
     answer = describe_answer(design)
     sentences = [
-        f"Each participant is asked “{design.question}” for each of {length}. The answer is {answer}.",
+        f"Each participant is asked “{design.question}” for each of {length}.",
+        f"The answer is {answer}.",
         _items(snapshot),
     ]
     if task.describe_sharing:

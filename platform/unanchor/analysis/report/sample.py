@@ -6,7 +6,7 @@ from unanchor.analysis.log import DecisionLog
 from unanchor.analysis.results import Analysis
 from unanchor.analysis.wording import TextTable, counted
 
-RANDOMISED, ANALYSED, EXCLUDED = "Randomised", "Analysed", "Excluded"
+RANDOMISED, CONSENTED, ANALYSED, EXCLUDED = "Randomised", "Consented", "Analysed", "Excluded"
 
 
 def sample_table(analysis: Analysis) -> TextTable:
@@ -27,12 +27,12 @@ def sample_sentences(analysis: Analysis) -> list[str]:
         f"{counted(overall.decisions, 'answer')} in "
         f"{counted(log.frame['sequence'].nunique(), 'sequence')}"
     )
-    if RANDOMISED not in totals:
+    if (first := totals.index[0]) == ANALYSED:
         sentences = [f"The log holds {given}, by {counted(overall.participants, 'participant')}."]
     else:
         lost = [f"{totals[why]:,} {words}" for why, words in _LOSSES.items() if why in totals]
         sentences = [
-            f"Of the {counted(totals[RANDOMISED], 'participant')} randomised, "
+            f"Of the {counted(totals[first], 'participant')} {_ENTERED[first]}, "
             + (f"{', '.join(lost)}, and the other {totals[ANALYSED]:,} " if lost else "all ")
             + f"are analysed, finished or not, with {given}."
         ]
@@ -56,6 +56,7 @@ def exclusion_table(log: DecisionLog) -> TextTable:
     return TextTable("Reasons for exclusion", ("Reason", "People"), [*rows])
 
 
+_ENTERED = {RANDOMISED: "randomised", CONSENTED: "who consented"}
 _LOSSES = {
     "Answers withdrawn or erased": "had their answers withdrawn or erased",
     "Gave no answer": "gave no answer",
@@ -76,7 +77,8 @@ def _groups(log: DecisionLog) -> tuple[pd.DataFrame, "pd.Series[str]"]:
         people = log.participants
         analysed = people["participant"].isin(log.frame["participant"])
         retracted, silent = people["retracted"] == 1, people["decisions"] == 0
-        groups = {RANDOMISED: pd.Series(True, people.index)}
+        first = RANDOMISED if people["condition"].nunique() > 1 else CONSENTED
+        groups = {first: pd.Series(True, people.index)}
         groups |= {
             f"– {label.lower()}": people["outcome"] == outcome
             for outcome, label in log.study.outcomes.items()

@@ -9,6 +9,7 @@ import pandas as pd
 from unanchor.analysis.account import StudyAccount
 from unanchor.analysis.wording import counted
 from unanchor.errors import UnanchorError
+from unanchor.oversight.orderings import ordering_notes
 from unanchor.recruitment.description import describe_offer
 from unanchor.recruitment.providers.registry import PROVIDER_NAMES, provider_named
 from unanchor.results.analysis.departures import (
@@ -62,6 +63,7 @@ def account_of(root: Path, results: Results, people: pd.DataFrame) -> StudyAccou
     held = version_in_force(versions, people) if is_live else versions[-1]
     terms = Terms.of(snapshot, study.target, offer)
     found = departures_of_design(root, versions, held, terms)
+    found += ordering_notes(connection, mode)
     if is_live:
         looks = count_early_looks(connection)
         found += departures_of_conduct(held, people, None if running else filled, looks)
