@@ -30,7 +30,7 @@ def act(turn: Turn, request: Request) -> Outcome:
     elif step and action == "put_off" and step == turn.pile.open:
         turn.give_back(step, "put_off")
         notice = words["panel_put_off_done"]
-    elif step and not form.keys() & {"act", "page", "revisit"}:
+    elif step and not form.keys() & {"act", "list", "revisit"}:
         return _answer(turn, request, step)
     if turn.note_presence():
         notice = words["panel_lapsed"]
@@ -42,8 +42,8 @@ def act(turn: Turn, request: Request) -> Outcome:
     revisited = turn.pile.step_at(whole_number(form.get("revisit", "")))
     if revisited and may_see(turn, request, revisited.item):
         return Outcome(correction_view(turn, turn.show_again(revisited.item)))
-    if form.keys() & {"page", "revisit"}:
-        return Outcome(answers_view(turn, request, whole_number(form.get("page", "")) or 1))
+    if form.keys() & {"list", "revisit"}:
+        return Outcome(answers_view(turn, request, whole_number(form.get("list", "")) or 1))
     return Outcome(notice=notice)
 
 

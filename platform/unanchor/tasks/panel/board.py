@@ -1,6 +1,7 @@
 """A whole panel at one moment: what each file still needs, and each reviewer's share of that."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -135,20 +136,19 @@ class BoardReader:
         self._empty = Pile((), self._rows)
         self._piles: dict[str, tuple[int, Pile]] = {}
 
-    def read(self, connection: Connection, mode: Mode, now: float) -> Board:
-        """Call it inside a transaction."""
-        reviewers = read_reviewers(connection, mode, self._snapshot.fingerprint)
-        study = read_study(connection)
-        missing = max(0, study.target - len(reviewers)) if mode == "live" else 0
-        return Board(
-            self._snapshot,
-            self._rows,
-            reviewers,
-            [self._pile(connection, each) for each in reviewers],
-            read_further_reviews(connection, mode),
-            Awaited(missing, study.frozen_at or now),
-            now,
-        )
+    def within(self, connection: Connection, mode: Mode) -> Callable[[], Board]:
+        """Reads the board, as often as a reviewer's request changes it in this transaction."""
+        now, study = time.time(), read_study(connection)
+        further = read_further_reviews(connection, mode)
+
+        def read() -> Board:
+            reviewers = read_reviewers(connection, mode, self._snapshot.fingerprint)
+            piles = [self._pile(connection, each) for each in reviewers]
+            missing = max(0, study.target - len(reviewers)) if mode == "live" else 0
+            awaited = Awaited(missing, study.frozen_at or now)
+            return Board(self._snapshot, self._rows, reviewers, piles, further, awaited, now)
+
+        return read
 
     def _pile(self, connection: Connection, reviewer: Reviewer) -> Pile:
         if reviewer.revision is None or reviewer.retracted:

@@ -1,8 +1,6 @@
 """Serving a reviewer: acting on what they pressed, and finding their next file."""
 
-import time
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from unanchor.ordering.registry import live_ordering
@@ -34,14 +32,13 @@ class Hand(NamedTuple):
 class PanelDesk(Desk):
     def __init__(self, snapshot: Snapshot) -> None:
         [ordering] = snapshot.settings.orderings.values()
-        self._snapshot = snapshot
         self._boards = BoardReader(snapshot)
         self._chooser = Chooser(
             snapshot.settings, snapshot.scores, live_ordering(ordering, snapshot.models)
         )
 
     def board(self, connection: Connection, mode: Mode) -> Board:
-        return self._boards.read(connection, mode, time.time())
+        return self._boards.within(connection, mode)()
 
     def count_answers(self, connection: Connection, mode: Mode) -> tuple[int, int]:
         return self.board(connection, mode).count_reviews()
@@ -69,9 +66,7 @@ class PanelDesk(Desk):
         now = find_by_token(connection, who.token)
         if not now or now.retracted or (now.mode, now.fingerprint) != (who.mode, who.fingerprint):
             return None
-        return Turn(
-            connection, partial(self._boards.read, connection, who.mode, time.time()), who.id
-        )
+        return Turn(connection, self._boards.within(connection, who.mode), who.id)
 
 
 def _next_file(turn: Turn, seed: int, chosen: tuple[Hand, Step] | None) -> View | Hand:

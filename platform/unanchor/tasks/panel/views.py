@@ -40,13 +40,12 @@ def may_see(turn: Turn, request: Request, item: str) -> bool:
 
 
 def _progress(turn: Turn) -> dict[str, Any]:
-    answered, board = len(turn.pile.reviews), turn.board
-    share = (
-        max(answered, int(board.shares()[turn.row])) if turn.reviewer.rest != "done" else answered
-    )
-    if share != turn.reviewer.steps:
-        set_share(turn.connection, turn.reviewer.id, share)
-    return {"answered": answered, "number": answered + 1, "total": share}
+    answered, reviewer = len(turn.pile.reviews), turn.reviewer
+    share = answered if reviewer.rest == "done" else int(turn.board.shares()[turn.row])
+    # Part pay goes by the stored share, so a leaver's stays as it was when they left.
+    if reviewer.can_work and share != reviewer.steps:
+        set_share(turn.connection, reviewer.id, share)
+    return {"answered": answered, "number": answered + 1, "total": max(share, answered)}
 
 
 def file_view(turn: Turn, step: Shown) -> View:
