@@ -50,7 +50,8 @@ def test_power_plans_for_less_order_induced_error(make_study, run):
     options = ("--for", "order_induced_error", *QUICK)
     printed = run("power", folder, *options, "--strength", "warned=0").stdout
     assert "give 80% power to find a difference in order-induced error of -0." in printed
-    printed = run("power", folder, *options, "--strength", "warned=2").stdout
+    printed = run("power", folder, *options).stdout
+    assert "--strength warned=0.5" in printed
     assert "No condition is expected to gain on plain in order-induced error" in printed
 
 

@@ -1,6 +1,7 @@
 """`unanchor power`"""
 
 import json
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -144,7 +145,9 @@ def command(
     else:
         print_label(f"Simulated, not real people: {words}.")
         if verdict:
-            print_sentences([verdict])
+            print_sentences(
+                [verdict, *_unsimulated(snapshot, plan, power.goal.condition, strength)]
+            )
         else:
             _print_power(power, goal, study.settings)
     title = "No effect is expected" if verdict else f"Finding {goal}"
@@ -167,6 +170,16 @@ def _choose_plan(
         outcome, reference = held.primary, reference or held.reference
         condition = condition or held.condition
     return make_plan(snapshot, outcome, condition, reference)
+
+
+def _unsimulated(snapshot: "Snapshot", plan: "Plan", arm: str, strength: Strength) -> list[str]:
+    orderings = snapshot.settings.orderings
+    if orderings.get(arm) != orderings[plan.reference] or strength.by_condition:
+        return []
+    return [
+        "Simulated raters respond only to order. Say what you expect of the condition itself: "
+        f"--strength {shlex.quote(f'{arm}=0.5')} halves its order effect."
+    ]
 
 
 def _format(snapshot: "Snapshot", plan: "Plan") -> "Format":
