@@ -53,6 +53,15 @@ class Page(NamedTuple):
     headers: list[tuple[str, str]]
 
 
+def _needs_widget_script(snapshot: Snapshot) -> bool:
+    """Whether any page has a slider or a timed break. The first page loads what all will need."""
+    design = snapshot.settings
+    fields = [*snapshot.answer_fields, *(question.field for question in design.questionnaire)]
+    return any(field.kind.widget == "slider" for field in fields) or any(
+        design.condition_named(name).break_every for name in design.conditions
+    )
+
+
 class PageContent:
     """What the templates need from one snapshot, worked out once."""
 
@@ -68,6 +77,7 @@ class PageContent:
             "words": snapshot.wording,
             "texts": self._texts,
             "fill": fill,
+            "needs_widget_script": _needs_widget_script(snapshot),
         }
         self._blank_form = self._render_form({}, {})
         self._item = environment.get_template("participant/item.html")
