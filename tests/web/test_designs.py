@@ -180,9 +180,15 @@ def test_feedback_and_breaks_count_in_nobodys_progress_or_pay(site, make_study, 
         while len(visitor.seen) < 3:
             visitor.answer() if "answer" in visitor.page.buttons else visitor.post(next="yes")
         visitor.post(withdraw="yes")
+    last = Visitor(study.client, "cat").begin()
+    while not last.page.code:
+        last.post(answer="no", next="yes")
+    last.post(withdraw="yes")
+    status = run("status", folder).stdout
+    assert status.count("3.00 USD; withdrew after 3 of 5") == 2
+    assert "withdrew on the last page" in status
     assert study.read("participants").count("3 of 5") == 2
-    assert run("status", folder).stdout.count("3.00 USD; withdrew after 3 of 5") == 2
-    assert study_participants(folder).steps.tolist() == [5, 5]
+    assert study_participants(folder).steps.tolist() == [5, 5, 5]
 
 
 def test_a_break_cannot_be_cut_short(site, make_study):

@@ -141,7 +141,9 @@ def _entries(account: Account, currency: str) -> list[tuple[str, str]]:
         payment.purpose in WORK for payment in account.under_way
     )
     if account.has_finished and awaits_reward:
-        entries.append(("unpaid", where))
+        # They are paid as finishers, yet the count of finishers leaves them out.
+        withdrew = account.worker and account.worker.withdrawn_at
+        entries.append(("unpaid", f"{account.progress}; {where}" if withdrew else where))
     elif account.owed:
         entries.append(("owed", f"{show(account.owed, currency)}; {account.progress}"))
     if not account.has_finished and account.status in ("submitted", "approved", "rejected"):
