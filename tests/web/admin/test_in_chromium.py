@@ -72,7 +72,8 @@ def test_from_the_printed_link_to_the_report(make_study, served, tour, page):
     tour.sees("Overview", "Nobody has taken part yet")
     assert key not in page.url + repr(requested)
 
-    worker = MARKUP + "w" * 150
+    part = MARKUP.partition("{{")[0]  # an id with such braces is an unfilled placeholder
+    worker = part + "w" * 150
     visitor = Visitor(server.client, worker).finish(lambda _texts: "yes")
     visitor.post(q_check="1", q_note=MARKUP)
     page.clock.fast_forward(10_000)
@@ -80,9 +81,9 @@ def test_from_the_printed_link_to_the_report(make_study, served, tour, page):
     tour.sees("Overview", "Failed a check")
 
     tour.click("Participants")
-    page.get_by_label("Search").fill(MARKUP)
+    page.get_by_label("Search").fill(part)
     tour.go("Find", "Participants", "1 to 1 of 1")
-    expect(page.get_by_label("Search")).to_have_value(MARKUP)
+    expect(page.get_by_label("Search")).to_have_value(part)
     pseudonym = page.locator("a.id").inner_text()
     tour.click(pseudonym)
     page.get_by_label("Reason to exclude").fill(MARKUP)
