@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -255,6 +257,72 @@ def test_easy_items_and_reasons_for_a_no_are_not_taken_for_events():
     frame = simulated(kind=lambda log: log["item"] % 2, hard=lambda log: log["item"] > 5)
     frame.loc[~frame["hard"], "decision"] = 0
     assert len(read_log(frame.assign(reason=frame["decision"].map({0: "dull"}))).frame) == 120
+
+
+@pytest.mark.parametrize(
+    ("screen", "answer"),
+    [
+        ({"stage": "view", "decision": 0}, {"stage": "judge"}),
+        ({"ms": 0, "decision": 0}, {"ms": np.arange(120) + 300}),
+        ({"item": "", "decision": 0}, {}),
+        ({"step": "choose"}, {"step": "confirm"}),
+    ],
+)
+def test_a_second_row_in_every_trial_is_found_whatever_it_is_called(screen, answer):
+    real = simulated(**answer)
+    log = pd.concat([real.assign(**screen), real.assign(position=real["position"] + 0.5)])
+    log = log.sort_values(["participant", "position"])
+    with pytest.raises(UnanchorError, match="120 rows") as refusal:
+        read_log(log)
+    chosen, all_rows = re.findall(r"--where '?([^ ']*[^ '.])", str(refusal.value))
+    kept = read_log(log, LogColumns(where=chosen)).frame["decision"].tolist()
+    assert kept == read_log(real).frame["decision"].tolist()
+    assert len(read_log(log, LogColumns(where=all_rows)).frame) == 240
+
+
+def test_a_remark_on_some_noes_makes_them_no_screens():
+    frame = simulated(comment="")
+    frame.loc[frame.index[frame["decision"] == 0][:20], "comment"] = "discontinued"
+    assert len(read_log(frame).frame) == 120
+
+
+@pytest.mark.parametrize("columns", [{}, {"yes_from": 4}])
+@pytest.mark.parametrize(("top", "code"), [(7, 99), (7, -9), (100, -99), (7, "COI")])
+def test_a_code_for_no_answer_is_no_rating(top, code, columns):
+    ratings = [code, code, *np.linspace(1, top, 118).round()]
+    log = simulated(rating=ratings).drop(columns="decision")
+    with pytest.raises(UnanchorError, match=f"row 1, .* --where 'rating!={code}'"):
+        read_log(log, LogColumns(**columns))
+    assert len(read_log(log, LogColumns(where=f"rating!={code}", **columns)).frame) == 118
+    if code != "COI":
+        assert len(read_log(log, LogColumns(where="rating=*", **columns)).frame) == 120
+
+
+def test_a_file_sorted_by_its_answers_has_no_order():
+    log = simulated().sort_values("decision")
+    with pytest.raises(UnanchorError, match="sorted by its answers"):
+        read_log(log, LogColumns(file_order=True))
+    assert len(read_log(simulated(), LogColumns(file_order=True)).frame) == 120
+
+
+def test_a_truth_with_its_own_word_for_no_is_not_left_with_yeses_only(read):
+    lines = [f"{HEADER},truth", "a,1,spam,spam", "a,2,fine,ham", "a,3,spam,ham"]
+    with pytest.raises(UnanchorError, match=r'row 3, .* "ham" is neither'):
+        read(*lines, yes="spam")
+    assert read(*lines, yes="spam", no=["fine", "ham"]).frame["truth"].tolist() == [1, 0, 0]
+
+
+def test_codes_1_and_2_are_not_pointed_to_a_threshold(read):
+    with pytest.raises(UnanchorError, match="--yes 1 or --yes 2"):
+        read(HEADER, "a,1,1", "a,2,2")
+
+
+@pytest.mark.parametrize("role", ["position", "truth", "score"])
+def test_a_namesake_that_cannot_be_read_names_the_way_round_it(role):
+    log = simulated(**{role: "Lecturer"})
+    with pytest.raises(UnanchorError, match=f"add --{role} ''"):
+        read_log(log, LogColumns(needs_order=False))
+    assert len(read_log(log, LogColumns(needs_order=False, **{role: ""})).frame) == 120
 
 
 def test_rows_are_chosen_by_their_values(read):

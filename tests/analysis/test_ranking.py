@@ -116,6 +116,14 @@ def test_too_little_overlap_is_said(rater_of, cause):
     assert cause in rank(log).warnings[0]
 
 
+def test_an_answer_given_twice_makes_no_item_surer():
+    log = unordered(panel(replace(Setting(), items=50)).log)
+    once, twice = rank(log, top=5), rank(pd.concat([log, log.iloc[:100]]), top=5)
+    pd.testing.assert_frame_equal(once.items, twice.items)
+    pd.testing.assert_frame_equal(once.raters, twice.raters)
+    assert "100 fewer" in twice.warnings[0] and "from order" not in " ".join(once.findings)
+
+
 def test_the_command_writes_a_row_for_each_item_and_replaces_nothing(tmp_path, run):
     log = unordered(panel(replace(Setting(), items=50)).log).rename(columns={"rating": "Grade"})
     path, out = tmp_path / "reviews.csv", tmp_path / "ranking.csv"

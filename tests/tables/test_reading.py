@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 import subprocess
 import sys
 from datetime import datetime
@@ -133,6 +134,39 @@ def test_another_code_page_is_refused_and_never_garbled(text, encoding, plain_ro
 def test_a_table_from_a_western_excel_is_read(text, saved):
     table = read_table(saved(f"id;text\r\n1;{text}\r\n".encode("cp1252")))
     assert table.frame["text"].tolist() == [text] and not table.notes
+
+
+@pytest.mark.parametrize("name", ["Hélène", "Muñoz", "Åsa", "Inês", "£5", "m²"])
+def test_a_log_of_numbers_and_one_name_from_a_western_excel_is_read(name, saved):
+    rows = [f"{name if n < 20 else f'p{n // 20}'};{n % 20};{n % 2}" for n in range(400)]
+    content = "\r\n".join(["rater;trial;decision", *rows]).encode("cp1252")
+    assert read_table(saved(content)).frame["rater"].iloc[0] == name
+
+
+def test_text_that_fits_no_code_page_well_is_refused(saved):
+    content = "item,summary,text\n" + "b1,とてもよいものです,とてもよいものですb1\n" * 40
+    with pytest.raises(UnanchorError, match="again as UTF-8"):
+        read_table(saved(content.encode("shift_jis")))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_any_unicode_text_is_read(encoding, saved):
+    rng = random.Random(0)
+    for _ in range(40):
+        text = "".join(rng.choices("ab 1,\né€ł本😀\x1b~{", k=rng.choice([1, 3, 30, 300])))
+        assert read_text(saved(f"# {text}".encode(encoding))) == f"# {text}"
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "text",
+    ["Long, but fine; it's good. " * 150, 'Two; "lines",\nhere. ' * 40, "[0,1,1,0]", "a|b|c|d"],
+    ids=lambda text: text[:6],
+)
+def test_long_or_regular_values_do_not_hide_the_separator(separator, text, saved):
+    frame = pd.DataFrame({"id": list(map(str, range(60))), "text": text.strip(), "score": "1"})
+    table = read_table(saved(frame.to_csv(sep=separator, index=False)))
+    assert table.frame.to_dict("list") == frame.to_dict("list")
 
 
 @pytest.mark.parametrize(

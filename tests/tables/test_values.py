@@ -70,6 +70,9 @@ def test_what_is_not_a_number_is_named(cell):
         "January 31, 2024 2:05:00 PM",
         "Wed Jan 31 06:05:00 PST 2024",
         "1/31/2024 2:05pm",
+        "31-01-2024 14:05",
+        "2024-01-31T09:05:00-05:00",
+        "2024-01-31 15:05:00CET",
         "January 31, 2024 at 2:05 PM",
         "2024/01/31 3:05:00 PM GMT+1",
         "2024/01/31 9:05:00 AM GMT-5",
@@ -89,6 +92,8 @@ def test_times_are_read_in_every_usual_spelling(cell):
 def test_one_plain_date_settles_the_order_of_day_and_month():
     assert column("01/02/2024", "13/02/2024").times("x").dt.month.tolist() == [2, 2]
     assert column("01/02/2024", "01/13/2024").times("x").dt.month.tolist() == [1, 1]
+    assert column("14:05 01/02/2024", "14:05 13/02/2024").times("x").dt.month.tolist() == [2, 2]
+    assert column("1. 2. 2024", "Feb 3, 2024").times("x").dt.month.tolist() == [2, 2]
     assert column("2024-02-01", "13.02.2024").times("x").dt.month.tolist() == [2, 2]
 
 
@@ -102,7 +107,11 @@ def test_one_plain_date_settles_the_order_of_day_and_month():
         (["1", "2"], "is not a time"),
         (["23:59:00", "00:01:00"], "is not a time"),
         (["Wed Jan 31 19:35:00 IST 2024"], "is not a time"),
+        (["Wed Jan 31 10:05:00 AEST 2024"], "is not a time"),
+        (["2024-01-31 14-05-00"], "is not a time"),
         (["Mon 01/02/2024 10:00"], "day or the month first"),
+        (["Mon. 01/02/2024 10:00"], "day or the month first"),
+        (["2:05 PM 01/02/2024"], "day or the month first"),
     ],
 )
 def test_doubtful_times_are_refused(cells, message):

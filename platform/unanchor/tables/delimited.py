@@ -1,6 +1,7 @@
 """CSV and TSV."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from unanchor.tables.text import bounded_lines, decoded
 SEPARATORS = [",", ";", "\t", "|"]
 ONE_COLUMN = "\x1f"
 SNIFFED_CHARACTERS = 3_000
+# Whole rows, since half of one misleads; and few, so that the header counts among them.
+_FIRST_ROWS = re.compile(r'\n*(?:(?:"[^"]*"|[^"\n])*+\n+){1,15}|.*')
 
 
 csv.field_size_limit(MAX_CELL_CHARACTERS)
@@ -29,7 +32,7 @@ def read_delimited(
             raise UnanchorError(
                 f"{path} holds a NUL byte, so is damaged or not text. Save it again."
             )
-        dialect = clevercsv.Sniffer().sniff(start, SEPARATORS)
+        dialect = clevercsv.Sniffer().sniff(_FIRST_ROWS.findall(start)[0], SEPARATORS)
         separator = (dialect and dialect.delimiter) or ONE_COLUMN
         text.seek(0)
         rows = _rows(path, bounded_lines(path, text), separator, cut, max_columns)

@@ -16,7 +16,8 @@ from unanchor.tables.grid import Grid, header_key
 from unanchor.tables.numbers import ANSWERS, marks_shown, present, read_numbers
 from unanchor.tables.times import no_times, read_times, times_from_numbers
 
-_DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?([0-9]{1,2})([-/. ])([0-9]{1,2})[-/. ][0-9]"
+# A weekday or a clock may come before them.
+_DAY_AND_MONTH = r"^\D*(?:[0-9]+[:h][0-9:.]+\D+)?([0-9]{1,2})([-/. ]) ?([0-9]{1,2})[-/. ] ?[0-9]"
 
 
 @dataclass

@@ -15,7 +15,9 @@ from unanchor.tables.limits import MAX_LINE_CHARACTERS, MAX_TEXT_BYTES, MEGABYTE
 
 WESTERN = "Windows-1252"
 # Code pages share most letters, so chardet often ranks another one a little above the right one.
-AS_LIKELY = 0.65
+AS_LIKELY = 0.75
+LEAST_CONFIDENCE = 0.005
+JUDGED_BYTES = 200_000
 
 
 def read_text(path: Path, *, checked: bool = True) -> str:
@@ -63,22 +65,29 @@ def decoded(path: Path, content: bytes, *, checked: bool = True) -> Iterator[io.
 
 
 def _encoding(content: bytes) -> str | None:
-    """None if it is not one that is read: chardet cannot tell the others apart reliably."""
-    if not (beyond_ascii := re.search(rb"[\0\x80-\xff]", content)):
+    """None if chardet is unsure, or finds a code page that it cannot tell from its neighbours."""
+    if not (words := _words(content)):
         return "ascii"
-    sample = content[max(0, beyond_ascii.start() - 2_000) : beyond_ascii.start() + 200_000]
     guesses = chardet.detect_all(
-        sample, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB
+        words, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB
     )
-    for guess in guesses:
-        if (name := guess["encoding"]) and guess["confidence"] >= AS_LIKELY * guesses[0][
-            "confidence"
-        ]:
-            if name.lower().startswith("utf"):
-                return name
-            if sample.decode(name, "replace") == sample.decode(WESTERN, "replace"):
-                return WESTERN
+    enough = max(LEAST_CONFIDENCE, AS_LIKELY * guesses[0]["confidence"])
+    for name in filter(None, (g["encoding"] for g in guesses if g["confidence"] >= enough)):
+        if name.lower().startswith("utf"):
+            return name
+        if words.decode(name, "replace") == words.decode(WESTERN, "replace"):
+            return WESTERN
     return None
+
+
+def _words(content: bytes) -> bytes:
+    """Each word once, from where ASCII ends. chardet knows prose; a log is digits and repeats."""
+    if not (first := re.search(rb"[\0\x80-\xff]", content)):
+        return b""
+    window = content[max(0, first.start() - 2_000) : first.start() + JUDGED_BYTES]
+    if b"\0" in window:  # UTF-16, or no text: neither can be cut into words.
+        return window
+    return b" ".join(dict.fromkeys(re.findall(rb"[@-\xff]+", window)))
 
 
 def bounded_lines(path: Path, text: io.TextIOWrapper) -> Iterator[str]:

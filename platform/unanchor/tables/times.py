@@ -2,12 +2,19 @@
 
 import pandas as pd
 
-# Names of zones, as in Mechanical Turk's batch files, which pandas does not know. It would also
-# read GMT+1 as an hour behind.
-_ZONES = {"PST": "-0800", "PDT": "-0700", "EST": "-0500", "EDT": "-0400", "CET": "+0100"}
-_ZONES |= {"CEST": "+0200", r"GMT\+": "+", "GMT-": "-", r"UTC\+": "+", "UTC-": "-"}
-# Without a date, pandas would take today's.
+# pandas knows no zones by name, though Mechanical Turk writes them, and reads GMT+1 as GMT-1.
+_ZONES = {
+    "PST": "-0800",
+    "PDT": "-0700",
+    "EST": "-0500",
+    "EDT": "-0400",
+    "CET": "+0100",
+    "CEST": "+0200",
+    "(?:GMT|UTC)([+-])": r"\2",
+}
+# Without a date, pandas would take today's. In a clock such as 14-05, it would see a zone.
 _DATED = r"[0-9][-/.]\w+[-/.][0-9]|(?:^|[ a-z])[12][0-9]{3}"
+_HYPHENS_IN_CLOCK = r"[-/.][0-9]+[ T][0-9]{1,2}-[0-9]{2}|(?:[0-9]+-){3}"
 _SPREADSHEET_DAYS = (20_000, 80_000)
 _EPOCH_SECONDS = (1e8, 1e10)
 
@@ -18,9 +25,9 @@ def no_times(index: pd.Index) -> "pd.Series[pd.Timestamp]":
 
 def read_times(cells: "pd.Series[str]", *, day_first: bool) -> "pd.Series[pd.Timestamp]":
     """The cells as UTC, which is assumed where no zone is given; NaT where there is no time."""
-    cells = cells.where(cells.str.contains(_DATED))
+    cells = cells.where(cells.str.contains(_DATED) & ~cells.str.contains(_HYPHENS_IN_CLOCK))
     for name, offset in _ZONES.items():
-        cells = cells.str.replace(name, offset, regex=True)
+        cells = cells.str.replace(rf"([^A-Z]){name}", rf"\1{offset}", regex=True)
     times = pd.to_datetime(cells, format="mixed", dayfirst=day_first, utc=True, errors="coerce")
     return times.dt.as_unit("us")
 

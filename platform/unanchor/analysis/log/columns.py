@@ -103,8 +103,11 @@ class LogColumns:
         filters = []
         for typed in self.where:
             column, equals, value = typed.partition("=")
-            if not (equals and column.removesuffix("!").strip()):
-                raise UnanchorError(f'Write --where as COLUMN=VALUE, not "{typed}".')
+            if not (equals and column.removesuffix("!").strip()) or column[-1] in "<>":
+                raise UnanchorError(
+                    f'Write --where as COLUMN=VALUE or COLUMN!=VALUE, not "{typed}". Repeat it '
+                    "for several values."
+                )
             filters.append(
                 Filter(column.removesuffix("!").strip(), column[-1] != "!", value.strip())
             )
@@ -119,6 +122,10 @@ class LogColumns:
     @property
     def makes_decisions(self) -> bool:
         return bool(self.yes or self.no) or self.yes_from is not None or self.yes_above is not None
+
+    @property
+    def reads_numbers(self) -> bool:
+        return self.answer == "rating" or self.yes_from is not None or self.yes_above is not None
 
     @property
     def answer(self) -> Answer:

@@ -1,87 +1,49 @@
-"""Checks that a reading makes sense: that rows are answers, and columns what their names say."""
-
-import re
+"""Checks that a reading makes sense: of the rows' order, and of columns taken by their names."""
 
 import numpy as np
 import pandas as pd
 
-from unanchor.analysis.log.phrases import flag, quoted, rows
+from unanchor.analysis.log.phrases import flag, rows
 from unanchor.errors import UnanchorError
-from unanchor.tables.grid import header_key
-from unanchor.tables.numbers import MISSING
 from unanchor.tables.read import Table
 
-_KIND_OF_ROW = re.compile(
-    "((zone|event|screen|trial|response|row|record|entry|object|component|test)(type|name|kind|part)"
-    "|type|kind|event|task|phase|part|display|screen|sender|routine|action)"
-)
-_SCREEN = (
-    "fixation|instruction|continue|timelimit|timeout|timed.out|feedback|preload|loading|welcome|"
-    "debrief|(?:begin|end).task|audio.started|page.?(?:load|view)|^screen(?:.[a-z]+)?$|"
-    "^content_[a-z_]+$"
-)
-_RESPONSE = re.compile(r"response|answer|key|rt|reactiontime|responsetime|.*\.(keys|rt)")
-MOST_KINDS = 30
-FEWEST_OF_A_KIND = 3
-RARE = 0.002
 # A sitting or an arm is mostly a run of neighbouring positions.
 MOSTLY = 0.8
 
 
-def refuse_events(table: Table, answers: pd.Series, settled: set[str]) -> None:
-    """Stop if some kind of row always has one answer. `settled` columns tell no kinds apart."""
-    others = [name for name in table.frame.columns if name not in settled]
-    found = {n: marks for n in others if (marks := _events(n, table.frame[n], answers)) is not None}
-    if not found:
+def refuse_several_rows_a_decision(frame: pd.DataFrame, table: Table, column: str) -> None:
+    """`frame` is in order. An item's second row would pass for a repeated answer."""
+    items, follows = frame["item"], frame["position"] > 1
+    again = (follows & (items == items.shift()) & (items != "")).sum()
+    by_chance = (items.value_counts(normalize=True) ** 2).sum()
+    # Longer runs are blocks of one stimulus.
+    if again < 30 or not 0.3 + by_chance < again / follows.sum() < MOSTLY:
         return
-    column = max(found, key=lambda name: (not _is_response(name), found[name].sum()))
-    cells, events = table.frame[column], found[column]
-    if _is_response(column):
-        which, keep = "blank", flag("where", f"{column}!=")
-    else:
-        distinct = answers[~events].groupby(cells[~events]).nunique().sort_values(ascending=False)
-        kinds = distinct.index[distinct >= min(2, distinct.max())][:4]
-        which = quoted(cells[events].unique())
-        keep = " ".join(flag("where", f"{column}={kind}") for kind in kinds)
+    runs = (~follows | (items != items.shift())).cumsum()
+    rows_of, turn = table.frame.loc[frame.index], runs.groupby(runs).cumcount()
+    keep = "--where COLUMN=VALUE, or delete them if they are copies"
+    for name in rows_of.columns:
+        last = rows_of[name][runs != runs.shift(-1)]
+        if last.nunique() == 1 and (rows_of[name][turn == 0] != last.iloc[0]).mean() > 0.5:
+            keep = f"a flag such as {flag('where', f'{name}={last.iloc[0]}')}"
     raise UnanchorError(
-        f'{table.path}: the {rows(events.sum())} whose "{column}" is {which} always have the same '
-        f"answer, as screens and time-outs do. Choose the rows that are decisions with {keep}. "
-        f"If all of them are, say so with {flag('where', f'{column}=*')}."
+        f'{table.path}: {rows(again)} have the same "{column}" as the person\'s row before, so a '
+        f"decision seems to fill several rows. Choose one for each with {keep}. If each row is a "
+        f"decision, say so with {flag('where', f'{column}=*')}."
     )
 
 
-def _is_response(column: str) -> bool:
-    return bool(_RESPONSE.fullmatch(header_key(column)))
-
-
-def _events(column: str, cells: "pd.Series[str]", answers: pd.Series) -> "pd.Series[bool] | None":
-    """The rows that this column shows to be no answers."""
-    if _is_response(column):
-        blank = cells.str.lower().isin(MISSING)
-        return blank if (answers[blank] == 0).all() and _chance(blank, answers) < RARE else None
-    if len(kinds := cells.head(5_000).drop_duplicates()) > MOST_KINDS:
-        return None
-    screens = kinds[kinds.str.contains(_SCREEN, case=False) & (kinds.str.len() < 40)]
-    tells_kinds = bool(_KIND_OF_ROW.fullmatch(header_key(column)))
-    if not (tells_kinds or len(screens)):
-        return None
-    given = answers.groupby(cells).agg(["size", "nunique", "first"])
-    fixed = given[(given["nunique"] == 1) & (given["size"] >= FEWEST_OF_A_KIND)]
-    are_screens = fixed.index.isin(screens)
-    events = cells.isin(fixed.index[are_screens | (tells_kinds & (fixed["first"] == 0))])
-    # Where both the column's name and its values say so, the count need not.
-    return (
-        events
-        if _chance(events, answers) < (1 if tells_kinds and are_screens.any() else RARE)
-        else None
-    )
-
-
-def _chance(alike: "pd.Series[bool]", answers: pd.Series) -> float:
-    """That these rows have their answers by luck, judging by the other rows."""
-    if not alike.any() or len(shares := answers[~alike].value_counts(normalize=True)) < 2:
-        return 1
-    return float(np.prod(answers[alike].map(shares).astype(float).fillna(0.5).to_numpy()))
+def refuse_sorted_answers(frame: pd.DataFrame, table: Table, answer: str) -> None:
+    """`frame` is in the file's order, which sorting in a spreadsheet destroys."""
+    by_sitting = frame.groupby("sequence")[answer]
+    changes = (frame[answer] != by_sitting.shift()).groupby(frame["sequence"]).sum()
+    kinds = by_sitting.nunique()
+    is_sorted = (changes == kinds)[(kinds > 1) & (by_sitting.size() >= 10 + kinds)]
+    if len(is_sorted) >= 3 and is_sorted.all():
+        raise UnanchorError(
+            f"{table.path} seems to be sorted by its answers, so its rows are not in the order of "
+            "the decisions. Name the column that has that order with --position."
+        )
 
 
 def comes_in_runs(frame: pd.DataFrame, labels: "pd.Series[str]") -> bool:

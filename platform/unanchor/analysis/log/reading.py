@@ -1,11 +1,13 @@
 """Reading a log whose columns and values have to be worked out from text."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import takewhile
 
 import pandas as pd
 
-from unanchor.analysis.log import doubts
+from unanchor.analysis.log import doubts, non_answers
 from unanchor.analysis.log.columns import (
     ANSWERS,
     MARKS,
@@ -29,12 +31,19 @@ from unanchor.analysis.log.roles import (
     with_files_as_people,
     with_nested_columns,
 )
-from unanchor.analysis.log.selection import filtered, without, without_blanks, without_copied_files
+from unanchor.analysis.log.selection import (
+    ANY_VALUE,
+    filtered,
+    without,
+    without_blanks,
+    without_copied_files,
+)
 from unanchor.analysis.log.sources import as_table, with_file_column
 from unanchor.analysis.log.spellings import folded, merged_ids, read_conditions, variants
 from unanchor.analysis.log.tools import TOOLS, one_row_per_answer, recognise, with_usual_names
 from unanchor.analysis.log.values import matching, read_answers, read_truth, with_both_labels
 from unanchor.errors import UnanchorError
+from unanchor.tables.grid import header_key
 from unanchor.tables.limits import MAX_COLUMNS, MAX_WIDE_COLUMNS
 from unanchor.tables.nested import unwrapped
 from unanchor.tables.numbers import present
@@ -67,6 +76,7 @@ def read_log(
         frame, compared, names[columns.answer], positions.seconds is not None, notes
     )
     frame = into_sequences(frame, seconds, columns.pause_minutes, notes)
+    reader.refuse_senseless_order(frame)
     frame = reader.without_misnamed(frame.dropna(axis="columns", how="all"))
     frame = _with_other_columns(
         frame, table, {names[role] for role in ROLES if role in names}, notes
@@ -111,6 +121,25 @@ class _Reader:
         self.notes = list(table.notes)
         self.names: dict[str, str] = {}
         self.typed = {role for role in ROLES if getattr(self.columns, role)}
+
+    @property
+    def all_are_decisions(self) -> bool:
+        """Whether the user has said so with `--where COLUMN=*`, for any column but the answers'."""
+        whole = [f.column for f in self.columns.filters if f.equal and f.value == ANY_VALUE]
+        return any(self.table.require(name) != self.names[self.columns.answer] for name in whole)
+
+    @contextmanager
+    def _reading(self, role: str) -> Iterator[None]:
+        """A column that has its job only by its name may be meant for something else."""
+        try:
+            yield
+        except UnanchorError as error:
+            if role in self.typed or self.is_own or header_key(self.names[role]) != role:
+                raise
+            way = f"To go without a {role}, add --{role} ''."
+            if role == "position" and self.columns.needs_order:
+                way = "If it is not the order, name another with --position, or add --file-order."
+            raise UnanchorError(f"{error} {way}") from None
 
     def find_columns(self, has_item_table: bool) -> None:
         columns = with_usual_names(self.columns, self.table, self.tool)
@@ -157,17 +186,26 @@ class _Reader:
             if len(unused := files[~files.isin(table.frame[self.file_column].unique())]):
                 notes.append(f"Some files gave no decision, among them {quoted(unused)}.")
         if not self.is_own:
-            exact = {each.column for each in self.columns.filters if each.equal}
-            settled = {*self.names.values(), *map(table.require, exact)}
-            doubts.refuse_events(table, answers, settled)
+            self._refuse_non_answers(table, answers)
         self.table = table
         return answers.astype(int) if self.columns.answer == "decision" else answers
+
+    def _refuse_non_answers(self, table: Table, answers: pd.Series) -> None:
+        item, column = self.names.get("item"), self.names[self.columns.answer]
+        chosen = {table.require(each.column) for each in self.columns.filters if each.equal}
+        if not self.all_are_decisions:
+            non_answers.refuse_events(
+                table, answers, {*self.names.values()} - {item} | chosen, item
+            )
+        if self.columns.reads_numbers and column not in chosen:
+            non_answers.refuse_codes_for_missing(table, column)
 
     def place(self, answers: pd.Series) -> tuple[pd.DataFrame, Positions]:
         """Who gave each answer, in which sitting and where in it."""
         table, who = self.table, self.names["participant"]
         if column := self.names.get("position"):
-            positions = read_positions(table, column, table.frame[who])
+            with self._reading("position"):
+                positions = read_positions(table, column, table.frame[who])
             self.table = table = without_blanks(table, column, positions.values.isna(), self.notes)
         else:
             positions = Positions(table.frame.index.to_series().astype(float))
@@ -221,14 +259,25 @@ class _Reader:
                     frame["item"], frame[["participant"]], "Items", self.notes
                 )
         if "truth" in names:
-            frame["truth"] = read_truth(table, names["truth"], self.columns)
+            with self._reading("truth"):
+                frame["truth"] = read_truth(table, names["truth"], self.columns)
         if "score" in names:
-            frame["score"] = table.numbers(names["score"])
+            with self._reading("score"):
+                frame["score"] = table.numbers(names["score"])
         if "choice" in frame and not self.is_own:
             labels = frame.filter(["choice", "truth"])
             usual = variants(pd.concat([labels[name] for name in labels]), marks=False)
             frame = frame.assign(**{str(name): labels[name].replace(usual) for name in labels})
         return frame
+
+    def refuse_senseless_order(self, frame: pd.DataFrame) -> None:
+        if self.is_own:
+            return
+        if self.columns.file_order:
+            doubts.refuse_sorted_answers(frame, self.table, self.columns.answer)
+        item = self.names.get("item")
+        if self.columns.needs_order and item and not self.all_are_decisions:
+            doubts.refuse_several_rows_a_decision(frame, self.table, item)
 
     def without_misnamed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Take a job from a column that has it only by its name, if the result makes no sense."""

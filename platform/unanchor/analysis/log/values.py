@@ -76,12 +76,20 @@ def read_answers(table: Table, column: str, columns: LogColumns) -> "pd.Series[A
     if columns.yes_above is not None:
         threshold = float(np.nextafter(columns.yes_above, np.inf))
     if columns.answer == "decision" and threshold is None:
+        cells = present(table.frame[column])
+        if set(_keys(cells.drop_duplicates())) == {"1", "2"} and column not in table.labels:
+            # A threshold would make 2 the yes, though most tools give that code to the no.
+            cause = "is neither yes nor no. Say which code means yes: --yes 1 or --yes 2."
+            table.refuse(column, matching(table, column, ["2"]), cause)
         option = "--rating in place of --decision, or --yes-from"
         return table.yes_no(column, option=option, for_words=_naming_labels(table, column))
     cells = present(table.frame[column]).drop_duplicates()
-    if len(cells) and not cells.str.fullmatch("[-+\u2212]?[0-9.,eE+-]+").any():
-        cause = f"is not a number. {_naming_labels(table, column)}"
-        raise UnanchorError(table.describe(column, cells.index[:1], cause))
+    if len(words := cells[~cells.str.contains("[0-9]") | cells.str.contains("[A-DF-Za-df-z]")]):
+        advice = _naming_labels(table, column)
+        if len(words) < len(cells):
+            drop = " ".join(flag("where", f"{column}!={word}") for word in words.head(5))
+            advice = f"Mend it, or leave such rows out with {drop}."
+        table.refuse(column, table.frame[column].isin(words), f"is not a number. {advice}")
     return table.numbers(column) if threshold is None else table.yes_no(column, threshold)
 
 
@@ -101,18 +109,18 @@ def read_truth(table: Table, column: str, columns: LogColumns) -> "pd.Series[Any
     if columns.answer == "choice":
         return _labels(table, column)
     if columns.answer == "rating" and columns.truth_from is None:
-        try:
-            return table.numbers(column)
-        except UnanchorError as error:
-            raise UnanchorError(f"{error} To go without a truth, add --truth ''.") from None
+        return table.numbers(column)
     labelled = _by_label(table, column, columns)
-    advice = "Labels given with --yes and --no hold for the truth too."
+    advice = "Name its labels with --yes and --no, beside any of the answers."
     try:
         plain = table.yes_no(column, columns.truth_from, option="--truth-from", for_words=advice)
     except UnanchorError:
-        if columns.truth_from is None and labelled.notna().any():
-            return labelled
-        raise
+        if columns.truth_from is not None or labelled.isna().all():
+            raise
+        if labelled.nunique() == 1:  # The truth has a word of its own for the other side.
+            unnamed = labelled[present(table.frame[column]).index].isna()
+            table.refuse(column, unnamed, f"is neither a yes nor a no. {advice}")
+        return labelled
     if columns.truth_from is None and plain.notna().any() and plain.equals(1 - labelled):
         raise UnanchorError(
             f'{table.path}: --yes and --no turn the usual meaning of "{column}" around. If its 1 '

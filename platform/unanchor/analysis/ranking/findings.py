@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from unanchor.analysis.models.consistency import RaterAgreement
-from unanchor.analysis.models.decisions import Decisions
 from unanchor.analysis.ranking.model import PanelFit
 from unanchor.analysis.ranking.order import Disturbance
+from unanchor.analysis.ranking.reviews import Reviews
 from unanchor.analysis.wording import counted
 from unanchor.arrays import Floats
 
@@ -24,25 +24,26 @@ class ErrorShares(NamedTuple):
     noise: float
 
 
-def error_shares(decisions: Decisions, fit: PanelFit, disturbance: Disturbance) -> ErrorShares:
-    item, counts = decisions.item, np.bincount(decisions.item)
+def error_shares(reviews: Reviews, fit: PanelFit, disturbance: Disturbance) -> ErrorShares:
+    item, counts = reviews.item, np.bincount(reviews.item)
 
     def square_of_mean(added: Floats) -> float:
         return float(np.mean((np.bincount(item, added) / counts) ** 2))
 
     parts = [
-        np.mean([square_of_mean(column[decisions.rater]) for column in fit.leniency.T]),
-        square_of_mean(disturbance.shift),
-        np.mean(np.bincount(item, fit.noise[decisions.rater]) / counts**2),
+        np.mean([square_of_mean(column[reviews.rater]) for column in fit.leniency.T]),
+        square_of_mean(reviews.mean(disturbance.shift[:, None])[:, 0]),
+        np.mean(np.bincount(item, fit.noise[reviews.rater]) / counts**2),
     ]
     return ErrorShares(*(np.divide(parts, sum(parts))).tolist())
 
 
 def on_gain(shares: ErrorShares, disturbance: Disturbance, plain: str) -> list[str]:
+    order = f", and {shares.order:.0%} from order and drift" * bool(disturbance.causes)
     sentences = [
         f"Of the error in the plain {plain}, {shares.leniency:.0%} came from which raters an item "
-        f"happened to get, and {shares.order:.0%} from order and drift. The estimates allow for "
-        f"both. The other {shares.noise:.0%} is noise, which only more reviews lessen much."
+        f"happened to get{order}. The estimates allow for that. The other {shares.noise:.0%} is "
+        "noise, which only more reviews lessen much."
     ]
     if disturbance.causes:
         sentences.append(f"Answers were corrected for {' and for '.join(disturbance.causes)}.")
@@ -65,14 +66,14 @@ def on_agreement(agreement: RaterAgreement | None) -> list[str]:
     ]
 
 
-def on_overlap(decisions: Decisions) -> list[str]:
+def on_overlap(reviews: Reviews) -> list[str]:
     """Warnings, where raters have too few items in common to be compared."""
-    raters = decisions.raters
-    shared = np.bincount(decisions.rater, decisions.peers > 0)
+    raters = int(reviews.rater.max()) + 1
+    shared = np.bincount(reviews.rater, np.bincount(reviews.item)[reviews.item] > 1)
     cause = None
     if raters == 1:
         return ["There is one rater, so nothing tells their noise from the items' differences."]
-    links = sparse.coo_array((np.ones(len(decisions)), (decisions.rater, raters + decisions.item)))
+    links = sparse.coo_array((np.ones(len(reviews.item)), (reviews.rater, raters + reviews.item)))
     links.resize(links.shape[1], links.shape[1])
     if not shared.any():
         cause = "no item was judged by two of them"

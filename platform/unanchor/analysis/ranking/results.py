@@ -14,6 +14,7 @@ from unanchor.analysis.models.estimate import margin
 from unanchor.analysis.ranking import findings, outcome
 from unanchor.analysis.ranking.model import PanelFit, fit_panel
 from unanchor.analysis.ranking.order import find_disturbance, undisturbed
+from unanchor.analysis.ranking.reviews import Reviews
 from unanchor.analysis.wording import counted
 from unanchor.arrays import Codes, Floats
 from unanchor.errors import UnanchorError
@@ -57,16 +58,21 @@ def rank(
     """`more` is how many items to mark for another review; left out, those that are worth it."""
     log = log if isinstance(log, DecisionLog) else read_log(log, LogColumns(needs_order=False))
     decisions, warnings = _usable(log)
-    item, is_label = decisions.item, log.answer == "choice"
-    _refuse_top(log, top, item.max() + 1)
+    is_label = log.answer == "choice"
+    _refuse_top(log, top, decisions.item.max() + 1)
     can_model_order = log.is_ordered and not is_label
     disturbance = (find_disturbance if can_model_order else undisturbed)(decisions)
     answers = _as_columns(log, decisions)
-    fit = fit_panel(decisions.rater, item, answers - disturbance.shift[:, None])
+    reviews = Reviews.of(decisions)
+    if repeats := len(decisions) - len(reviews.item):
+        warnings.append(
+            f"A rater's answers about one item count as one, their mean ({repeats:,} fewer in all)."
+        )
+    fit = fit_panel(reviews.rater, reviews.item, reviews.mean(answers - disturbance.shift[:, None]))
 
-    items = _item_table(decisions, answers, fit)
+    items = _item_table(decisions, reviews.item, reviews.mean(answers), fit)
     chance = outcome.chance_of_change(fit, top, decisions.binary)
-    again = outcome.worth_another_review(chance, len(decisions), more)
+    again = outcome.worth_another_review(chance, len(reviews.item), more)
     items.insert(5, "review_again", again.astype(int))
     if top:
         items["chance_top"] = outcome.chance_of_top(fit, top)
@@ -74,7 +80,7 @@ def rank(
         items = items.iloc[np.argsort(-fit.level[:, 0], kind="stable")].reset_index(drop=True)
 
     agreement = rater_agreement(decisions)
-    shares = findings.error_shares(decisions, fit, disturbance)
+    shares = findings.error_shares(reviews, fit, disturbance)
     sentences = [
         f"{counted(len(items), 'item')}, from {counted(len(decisions), 'answer')} by "
         f"{counted(decisions.raters, 'rater')}. An estimate is {_MEANINGS[log.answer]}.",
@@ -83,18 +89,21 @@ def rank(
     ]
     if top:
         right = items["chance_top"].head(top).sum()
-        sentences.append(f"About {right:.0f} of the first {top:,} really belong there.")
+        sentences.append(
+            f"The highest estimates come first. About {right:.0f} of the first {top:,} really "
+            "belong there."
+        )
     sentences.append(
         f"Another review is most likely to change the outcome for {counted(again.sum(), 'item')}, "
         "marked in review_again."
     )
     return Ranking(
         items.round(6),
-        _rater_table(decisions, fit).round(6),
+        _rater_table(decisions, reviews.rater, fit).round(6),
         agreement,
         shares,
         sentences,
-        warnings + findings.on_overlap(decisions),
+        warnings + findings.on_overlap(reviews),
         log.label,
     )
 
@@ -106,6 +115,8 @@ def _usable(log: DecisionLog) -> tuple[Decisions, list[str]]:
         raise UnanchorError(f"{log.path}: an evidence task has no answers about single items.")
     frame = log.included().frame
     warnings = ["Excluded participants are left out."] * log.has_exclusions
+    if frame.empty:
+        raise UnanchorError(f"{log.path}: every participant is excluded, so nothing can be ranked.")
     if (blank := frame["item"].fillna("") == "").any():
         warnings.append(f"Left out: {counted(blank.sum(), 'answer')} with no item.")
     if frame.loc[~blank, log.answer].nunique() < 2:
@@ -142,9 +153,9 @@ def _names(decisions: Decisions, column: str, codes: Codes) -> Any:
     return decisions.frame[column].to_numpy()[np.unique(codes, return_index=True)[1]]
 
 
-def _item_table(decisions: Decisions, answers: Floats, fit: PanelFit) -> pd.DataFrame:
-    counts = np.bincount(decisions.item)
-    plain = np.column_stack([np.bincount(decisions.item, column) for column in answers.T])
+def _item_table(decisions: Decisions, item: Codes, answers: Floats, fit: PanelFit) -> pd.DataFrame:
+    counts = np.bincount(item)
+    plain = np.column_stack([np.bincount(item, column) for column in answers.T])
     level, half = fit.level.max(axis=1), margin(1) * np.sqrt(fit.variance)
     limits = (None, None) if decisions.answer_column == "rating" else (0, 1)
     table = pd.DataFrame({"estimate": level, "low": level - half, "high": level + half})
@@ -160,12 +171,12 @@ def _item_table(decisions: Decisions, answers: Floats, fit: PanelFit) -> pd.Data
     )
 
 
-def _rater_table(decisions: Decisions, fit: PanelFit) -> pd.DataFrame:
+def _rater_table(decisions: Decisions, rater: Codes, fit: PanelFit) -> pd.DataFrame:
     signal = fit.scale**2 * np.mean(fit.level.var(axis=0) + fit.variance.mean())
     table = pd.DataFrame(
         {
             "participant": _names(decisions, "participant", decisions.rater),
-            "judgements": np.bincount(decisions.rater),
+            "judgements": np.bincount(rater),
             "leniency": fit.leniency.max(axis=1),
             "scale": fit.scale,
             "reliability": signal / (signal + fit.noise),
