@@ -15,8 +15,7 @@ from unanchor.tables.text import bounded_lines, decoded
 SEPARATORS = [",", ";", "\t", "|"]
 ONE_COLUMN = "\x1f"
 SNIFFED_CHARACTERS = 3_000
-# Whole rows, since half of one misleads; and few, so that the header counts among them.
-_FIRST_ROWS = re.compile(r'\n*(?:(?:"[^"]*"|[^"\n])*+\n+){1,15}|.*')
+SNIFFED_ROWS = 15
 
 
 csv.field_size_limit(MAX_CELL_CHARACTERS)
@@ -32,13 +31,19 @@ def read_delimited(
             raise UnanchorError(
                 f"{path} holds a NUL byte, so is damaged or not text. Save it again."
             )
-        dialect = clevercsv.Sniffer().sniff(_FIRST_ROWS.findall(start)[0], SEPARATORS)
+        dialect = clevercsv.Sniffer().sniff(_first_rows(start), SEPARATORS)
         separator = (dialect and dialect.delimiter) or ONE_COLUMN
         text.seek(0)
         rows = _rows(path, bounded_lines(path, text), separator, cut, max_columns)
         grid = grid_from_rows(path, rows, expected, max_columns)
     grid.escaped, grid.semicolons = True, separator == ";"
     return grid
+
+
+def _first_rows(start: str) -> str:
+    """Whole rows, and few, so that the header counts. What is in quotes separates nothing."""
+    rows = re.split("\n+", re.sub('"[^"]*"?', "x", start).lstrip("\n"))
+    return "\n".join(rows[:-1][:SNIFFED_ROWS] or rows)
 
 
 def _rows(
