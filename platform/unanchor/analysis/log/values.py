@@ -111,7 +111,7 @@ def read_truth(table: Table, column: str, columns: LogColumns) -> "pd.Series[Any
     if columns.answer == "rating" and columns.truth_from is None:
         return table.numbers(column)
     labelled = _by_label(table, column, columns)
-    advice = "Name its labels with --yes and --no, beside any of the answers."
+    advice = "Repeat --yes and --no to name its labels as well as those of the answers."
     try:
         plain = table.yes_no(column, columns.truth_from, option="--truth-from", for_words=advice)
     except UnanchorError:
