@@ -313,8 +313,10 @@ def test_a_truth_with_its_own_word_for_no_is_not_left_with_yeses_only(read):
 
 
 def test_codes_1_and_2_are_not_pointed_to_a_threshold(read):
-    with pytest.raises(UnanchorError, match="--yes 1 or --yes 2"):
+    with pytest.raises(UnanchorError, match="--yes 1 --no 2"):
         read(HEADER, "a,1,1", "a,2,2")
+    with pytest.raises(UnanchorError, match="--yes j --no f"):
+        read(HEADER, "a,1,0", "a,2,j", "a,3,0", "a,4,f", "a,5,0", "a,6,j")
 
 
 @pytest.mark.parametrize("role", ["position", "truth", "score"])

@@ -76,13 +76,7 @@ def read_answers(table: Table, column: str, columns: LogColumns) -> "pd.Series[A
     if columns.yes_above is not None:
         threshold = float(np.nextafter(columns.yes_above, np.inf))
     if columns.answer == "decision" and threshold is None:
-        cells = present(table.frame[column])
-        if set(_keys(cells.drop_duplicates())) == {"1", "2"} and column not in table.labels:
-            # A threshold would make 2 the yes, though most tools give that code to the no.
-            cause = "is neither yes nor no. Say which code means yes: --yes 1 or --yes 2."
-            table.refuse(column, matching(table, column, ["2"]), cause)
-        option = "--rating in place of --decision, or --yes-from"
-        return table.yes_no(column, option=option, for_words=_naming_labels(table, column))
+        return _yes_or_no(table, column)
     cells = present(table.frame[column]).drop_duplicates()
     if len(words := cells[~cells.str.contains("[0-9]") | cells.str.contains("[A-DF-Za-df-z]")]):
         advice = _naming_labels(table, column)
@@ -93,10 +87,25 @@ def read_answers(table: Table, column: str, columns: LogColumns) -> "pd.Series[A
     return table.numbers(column) if threshold is None else table.yes_no(column, threshold)
 
 
+def _yes_or_no(table: Table, column: str) -> "pd.Series[float]":
+    advice = _naming_labels(table, column)
+    try:
+        option = "--rating in place of --decision, or --yes-from"
+        return table.yes_no(column, option=option, for_words=advice)
+    except UnanchorError:
+        # A threshold would make 2 the yes, though most tools give that code to the no.
+        if set(_keys(present(table.frame[column]).drop_duplicates())) == {"1", "2"}:
+            twos = matching(table, column, ["2"])
+            table.refuse(column, twos, f"is neither yes nor no. {advice}")
+        raise
+
+
 def _naming_labels(table: Table, column: str) -> str:
     labels = list(map(str, present(table.words(column)).value_counts().index))
     # Likely yeses first, so that the example is the right way round wherever that can be told.
-    yes, no, *_ = *sorted(labels[:2], key=lambda label: -YES_NO.get(label.lower(), 0.5)), "A", "B"
+    # Words before numbers, which beside them are mostly buttons such as "Next".
+    usual = sorted(labels, key=str.isdecimal)[:2]
+    yes, no, *_ = *sorted(usual, key=lambda label: -YES_NO.get(label.lower(), 0.5)), "A", "B"
     known = {YES_NO.get(label.lower()): label for label in reversed(labels)}
     yes, no = (known[1], known[0]) if {0, 1} <= known.keys() else (yes, no)
     return (

@@ -29,7 +29,9 @@ def find_disturbance(decisions: Decisions) -> Disturbance:
     if decisions.usual_length < SHORTEST_USUAL_SITTING or not (best := induced.fit_memory(model)):
         return undisturbed(decisions)
     fitted, group, parts = best.fitted, model.arms.group, {}
-    if induced.induced_error(model, best, None).found:
+    # A fading memory is chosen only if it fits far better, which is ground enough to correct for
+    # it. The test for reporting one is stricter, and a few raters rarely pass it.
+    if best.memory.fading or induced.induced_error(model, best, None).found:
         terms = fitted.terms.keys() - {TREND}
         parts["the earlier answers and items"] = sum(fitted.contribution(t, group) for t in terms)
     if drift.trend(model, fitted).found:
