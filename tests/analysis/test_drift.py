@@ -131,8 +131,8 @@ def test_raters_who_never_vary_do_not_drift():
 def test_a_code_for_no_answer_among_the_ratings_is_pointed_out():
     log = planted_log(0, answer="seven points", raters=3)
     assert not any("far outside" in text for text in analyze(log).warnings)
-    log.loc[7, "rating"] = 999
-    assert any("1 far outside, such as 999" in text for text in analyze(log).warnings)
+    log.loc[7, "rating"] = 500
+    assert any("1 far outside, such as 500" in text for text in analyze(log).warnings)
 
 
 def choices(seed, pull):

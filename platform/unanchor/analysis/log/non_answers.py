@@ -98,7 +98,7 @@ def _events_in_rhythm(frame: pd.DataFrame, answers: pd.Series) -> dict[str, "pd.
     for name in frame.columns:
         codes, kinds = frame[name].head(ROWS_SAMPLED).factorize()
         common = np.flatnonzero(np.bincount(codes) >= max(30, len(codes) / (2 * MOST_ROWS_A_TRIAL)))
-        fixed = [code for code in common if np.ptp(first[codes == code]) == 0]
+        fixed = [int(code) for code in common if np.ptp(first[codes == code]) == 0]
         if fixed and _has_rhythm(np.isin(codes, fixed)):
             events = frame[name].isin(kinds[fixed])
             if answers[events].nunique() == 1 and _chance(events, answers) < RARE:

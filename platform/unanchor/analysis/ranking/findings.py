@@ -30,10 +30,10 @@ def error_shares(reviews: Reviews, fit: PanelFit, disturbance: Disturbance) -> E
     def square_of_mean(added: Floats) -> float:
         return float(np.mean((np.bincount(item, added) / counts) ** 2))
 
-    parts = [
-        np.mean([square_of_mean(column[reviews.rater]) for column in fit.leniency.T]),
+    parts: list[float] = [
+        float(np.mean([square_of_mean(column[reviews.rater]) for column in fit.leniency.T])),
         square_of_mean(reviews.mean(disturbance.shift[:, None])[:, 0]),
-        np.mean(np.bincount(item, fit.noise[reviews.rater]) / counts**2),
+        float(np.mean(np.bincount(item, fit.noise[reviews.rater]) / counts**2)),
     ]
     return ErrorShares(*(np.divide(parts, sum(parts))).tolist())
 

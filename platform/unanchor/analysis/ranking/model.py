@@ -136,7 +136,7 @@ class _Panel:
     def renew(self, means: Effects, errors: Effects) -> None:
         def expected(of: Floats, also: Floats) -> Floats:
             """The posterior mean of a product, summed over each rater's answers."""
-            return np.bincount(self.rater, of.mean(axis=1) + also.mean(axis=1))
+            return np.bincount(self.rater, of.mean(axis=1) + also.mean(axis=1)).astype(float)
 
         rater, item = self.rater, self.item
         rest, rest_error = self.answers - means.mean - means.leniency[rater], -errors.mean

@@ -28,12 +28,13 @@ def find_disturbance(decisions: Decisions) -> Disturbance:
     model = DecisionModel(decisions)
     if decisions.usual_length < SHORTEST_USUAL_SITTING or not (best := induced.fit_memory(model)):
         return undisturbed(decisions)
-    fitted, group, parts = best.fitted, model.arms.group, {}
+    fitted, group = best.fitted, model.arms.group
+    parts: dict[str, Floats] = {}
     # A fading memory is chosen only if it fits far better, which is ground enough to correct for
     # it. The test for reporting one is stricter, and a few raters rarely pass it.
     if best.memory.fading or induced.induced_error(model, best, None).found:
-        terms = fitted.terms.keys() - {TREND}
-        parts["the earlier answers and items"] = sum(fitted.contribution(t, group) for t in terms)
+        pulls = [fitted.contribution(term, group) for term in fitted.terms if term != TREND]
+        parts["the earlier answers and items"] = np.sum(pulls, axis=0)
     if drift.trend(model, fitted).found:
         parts["a trend over each sitting"] = fitted.contribution(TREND, group)
     if drift.drift(model, fitted).found:
