@@ -52,7 +52,9 @@ def test_someone_part_paid_who_then_finishes_gets_the_rest_and_is_asked_to_retur
     study.sandbox.wait(31)
     study.pay("--release", "all")
     for worker in (obliging, deaf):
-        worker.finish().submit()
+        page = worker.finish().page
+        assert "do not submit" in page.html and "hand-back" not in page.html
+        worker.submit()
     assert ids(study.status()["overpaid"]) == {obliging.id, deaf.id}
     for _ in range(2):
         study.pay("--approve", deaf.id)
@@ -114,6 +116,45 @@ def test_a_restored_ledger_asks_about_a_payment_that_it_never_saw(
     assert "nothing to pay" in run("pay", copy, "--yes").stdout
     assert study.paid == {worker.id: [105]}
     assert "Paid so far         1.47 USD" in run("status", copy).stdout
+
+
+def test_a_restored_ledger_learns_of_compensation_hits(study_on, run, tmp_path):
+    study = study_on("mturk", terms={"bonus": "0.25"}).launch()
+    worker = answers(study, 1)
+    study.run("backup", "--out", tmp_path / "backup.zip")
+    worker.finish().give_back()
+    study.pay("--compensate")
+    market, posted = study.sandbox.world.mturk, study.posted
+    for hit in list(market.hits.values())[1:]:
+        market.submit({"assignmentId": market.accept(hit, worker.id).id, "claim": "yes"})
+    run("restore", tmp_path / "backup.zip", copy := tmp_path / "copy")
+    assert "nothing to pay" in run("pay", copy, "--yes", "--compensate").stdout
+    assert (study.posted, study.total(worker)) == (posted, 175)
+    assert "Paid so far 2.10 USD" in " ".join(run("status", copy).stdout.split())
+
+
+def test_a_compensation_hit_that_expired_can_be_offered_again(study_on):
+    study = study_on("mturk").launch()
+    study.arrive().finish().give_back()
+    study.run("stop")
+    study.pay("--compensate")
+    study.sandbox.wait(15 * DAY)
+    assert "1 compensation HIT expired unclaimed" in study.run("status").stderr
+    assert "expired unclaimed (--compensate or --waive)" in study.pay().stdout
+    posted = study.posted
+    study.pay("--compensate")
+    assert (study.posted, study.on_offer) == (posted, 1)
+
+
+def test_a_debt_paid_on_the_site_and_then_marked_is_entered_once(study_on):
+    study = study_on("prolific").launch()
+    marked, stated = (answers(study, 3).give_back() for _ in range(2))
+    for worker in (marked, stated):
+        study.pay_on_the_site(worker, 113)
+    study.pay("--mark-paid", marked.id, "--received", stated.id, "1.13")
+    status = study.status()
+    assert Decimal(status["spend"]["paid"]) * 100 == study.account["spent"]
+    assert status["owed"] == [] and study.total(marked) == study.total(stated) == 113
 
 
 def test_a_payment_that_we_did_not_make_counts_only_on_the_researchers_word(study_on):
@@ -249,7 +290,7 @@ def test_any_sum_that_was_handed_over_can_be_recorded(study_on):
 
 def test_a_part_payment_comes_to_prolifics_least_hourly_pay(study_on):
     study = study_on("prolific").launch()
-    people = {minutes: answers(study, 0) for minutes in (0, 5, 25)}
+    people = {minutes: answers(study, 0) for minutes in (0, 5, 25, DAY)}
     for minutes, worker in people.items():
         worker.post(withdraw="yes").give_back()
         began = schema.participants.c.ended_at - minutes * 60
@@ -257,7 +298,7 @@ def test_a_part_payment_comes_to_prolifics_least_hourly_pay(study_on):
         with study.store.write() as connection:
             connection.execute(theirs.values(consented_at=began))
     study.pay()
-    assert [study.total(worker) for worker in people.values()] == [19, 67, 150]
+    assert [study.total(worker) for worker in people.values()] == [19, 67, 150, 19]
 
 
 def test_a_bonus_counts_as_paid_only_once_prolific_shows_it(study_on):
@@ -279,7 +320,11 @@ def test_a_review_that_prolific_is_still_processing_is_no_failure(study_on):
     study = study_on("prolific", participants=1).launch()
     study.sandbox.habits(processing_seconds=60)
     (worker,) = study.complete()
-    assert "1 done, 0 uncertain, 0 failed" in study.pay().stdout
+    campaign = Campaign(study.store, study.folder)
+    digest = plan_payment(campaign, PayRequest()).digest
+    for _ in range(2):  # a double click
+        result = pay(campaign, PayRequest(), digest)
+        assert (result.summary, result.pending) == ("1 done, 0 uncertain, 0 failed.", 1)
     status = study.status()
     assert (status["spend"]["paid"], status["spend"]["committed"]) == ("0.00", "2.10")
     assert (status["shortfall"], status["unpaid"][0]["detail"]) == (0, "being reviewed")

@@ -29,6 +29,7 @@ from unanchor.recruitment import control
 from unanchor.recruitment.campaign import Campaign
 from unanchor.recruitment.pay_request import EVERYONE, PayRequest
 from unanchor.recruitment.paying import pay, plan_payment
+from unanchor.recruitment.payment_lines import SENDS
 from unanchor.recruitment.status import status
 from unanchor.store.study_store import record_action
 
@@ -67,6 +68,8 @@ class Study(RuleBasedStateMachine):
     def pay(self, **asked):
         request = PayRequest(count=[EVERYONE], **asked)
         plan = plan_payment(self.campaign, request)
+        if any(line.action in SENDS for line in plan.lines):
+            assert plan.spare >= 0  # or only the cashier's last check would keep the budget
         pay(self.campaign, request, plan.digest)
         return plan
 
@@ -187,8 +190,17 @@ class Study(RuleBasedStateMachine):
     def the_budget_holds(self):
         assert self.market.spent <= self.budget
 
+    def committed_covers_what_prolific_may_still_pay(self):
+        self.pass_time(HOUR)
+        control.stop(self.campaign)
+        (posted,) = self.market.studies.values()
+        late = min(max(posted.free, 0), posted.count("TIMED-OUT"))
+        coming = (posted.count("AWAITING REVIEW") + late) * self.market.with_charges(REWARD)
+        assert status(self.campaign).spend.committed * 100 >= self.market.spent + coming
+
     def settle(self):
         """With enough in the budget, everyone ends up with all that our records say they earned."""
+        self.committed_covers_what_prolific_may_still_pay()
         self.everyone_submits_late()
         self.pass_time(22 * DAY)
         self.the_budget_holds()

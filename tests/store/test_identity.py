@@ -93,10 +93,12 @@ def test_only_one_of_two_folders_is_the_study_after_a_move(stopped, run, site, c
     cleanup.close()
     assert "that this copy lacks" in run("claim", stale, "--moved", code=1).stderr
 
-    moved = shutil.copytree(stopped, tmp_path / "moved")
+    first, moved = (shutil.copytree(stopped, tmp_path / name) for name in ("first", "moved"))
+    run("claim", first, "--moved")
     assert "counts as a copy" in run("claim", moved, "--moved").stdout
     assert "already" in run("claim", moved, "--moved").stdout
-    assert f"was at {moved}" in run("stop", stopped, code=1).stderr
+    assert f"was at {first}" in run("stop", stopped, code=1).stderr
+    assert f"was at {moved}" in run("stop", first, code=1).stderr
     assert Visitor(site(moved), "ann").page.code
 
 

@@ -6,14 +6,17 @@ from dataclasses import replace
 from urllib.parse import urlencode
 
 from unanchor.flow.enrolment import Arrival, Refusal
+from unanchor.recruitment.account import WORK
 from unanchor.recruitment.providers.arrival_check import ArrivalCheck, HandBack
 from unanchor.recruitment.providers.link import arrival as link
 from unanchor.recruitment.providers.registry import DEFAULT_PROVIDER, all_providers
 from unanchor.recruitment.spending import link_can_afford_another
 from unanchor.store.launches import read_launches
+from unanchor.store.ledger import COSTING, read_payments
 from unanchor.store.participants import Participant
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, Study
+from unanchor.study.keep_out import hash_id
 
 SERVICES = {name: each.service for name, each in all_providers().items() if each.service}
 POSTS_ELSEWHERE = frozenset(name for name, each in SERVICES.items() if each.posts_elsewhere)
@@ -88,6 +91,15 @@ def admitted(store: Store, participant: Participant) -> None:
 
 def hand_back(store: Store, participant: Participant) -> HandBack:
     """What the last page offers someone whose part has ended, in whichever way."""
-    if check := _check(store, participant):
-        return check.hand_back(participant)
-    return link.hand_back(store.study(), participant)
+    if not (check := _check(store, participant)):
+        return link.hand_back(store.study(), participant)
+    back = check.hand_back(participant)
+    person = hash_id(store.study().id_key, participant.worker_id or "")
+    with store.connect() as connection:
+        payments = read_payments(connection, participant.mode, person)
+    # Were they to submit now, the service's timer would pay the whole reward on top.
+    if any(each.purpose in WORK and each.status in COSTING for each in payments) and not any(
+        each.method == "approval" and each.status != "failed" for each in payments
+    ):
+        return HandBack(back.code, note="paid_separately")
+    return back

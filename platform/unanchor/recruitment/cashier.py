@@ -107,7 +107,7 @@ class Cashier:
         return not payer.seconds_to_show
 
     def _compensate(self, payer: Payer, account: Account, payment: Payment) -> None:
-        self._write(payment, "sending", "uncertain")
+        self._write(payment, "sending", "uncertain", "offered")
         try:
             reference = payer.compensate(account.worker_id, payment)
         except ServiceError as error:

@@ -48,7 +48,10 @@ def part_payment(worker: Worker, offer: Offer) -> Decimal:
     """
     if worker.stage == "declined":
         return ZERO
-    spent = Decimal(f"{(worker.last_seen - worker.consented_at) / 60:.4f}")
+    spent, spent_in_time = (
+        Decimal(f"{(until - worker.consented_at) / 60:.4f}")
+        for until in (worker.last_seen, worker.last_seen_in_time)
+    )
     share = Decimal(worker.answered) / max(worker.steps, 1)
     if worker.is_working:
         share *= offer.pays_unfinished
@@ -57,6 +60,6 @@ def part_payment(worker: Worker, offer: Offer) -> Decimal:
         share = max(share, min(minutes / Decimal(str(offer.minutes)), Decimal("0.5")))
     if not share:
         return ZERO
-    amount = min(offer.reward, max(offer.reward * share, offer.least_hourly * spent / 60))
+    amount = min(offer.reward, max(offer.reward * share, offer.least_hourly * spent_in_time / 60))
     # Rounded first, so that a third of 1.50 is not lifted to 0.51 by a last repeating digit.
     return round(amount, 6).quantize(CENT, ROUND_UP)

@@ -12,11 +12,8 @@ from unanchor.recruitment.pay_request import PayRequest
 from unanchor.recruitment.payment_lines import Action, Line, key_of, line_about
 from unanchor.recruitment.payment_plan import PaymentPlan, draw_up
 from unanchor.recruitment.providers.calls import Refused, ServiceError
-from unanchor.recruitment.reconciling import (
-    is_in_doubt,
-    is_unsettled,
-    reconcile,
-)
+from unanchor.recruitment.receipts import review_receipt
+from unanchor.recruitment.reconciling import is_in_doubt, is_unsettled, reconcile
 from unanchor.store.ledger import IN_DOUBT, LISTING, Payment, last_done
 
 OUTAGE = 5
@@ -117,14 +114,22 @@ def _read_back(plan: PaymentPlan, digests: set[str]) -> PayResult:
     """What became of confirmed lines that are due no longer, as after a double click."""
     result, keys = PayResult(), {digest[:-6] for digest in digests}
     for account in plan.standing.accounts if keys else ():
-        for payment in account.payments:
+        for payment in (*account.payments, *_reviews_under_way(plan, account)):
             if key_of(payment) in keys and payment.status != "failed":
                 line = line_about(account, payment, _action_of(payment), "carried out before")
                 (result.uncertain if payment.status in IN_DOUBT else result.done).append(line)
-                result.pending += payment.status == "sent"
+                is_processing = payment.method == "approval" and account.status == "processing"
+                result.pending += is_processing or payment.status in ("sent", "offered")
                 result.earlier += 1
     result.lapsed = max(0, len(digests) - result.earlier)
     return result
+
+
+def _reviews_under_way(plan: PaymentPlan, account: Account) -> list[Payment]:
+    """The ledger has no row for a review that the service is processing. It is one of these."""
+    if account.status != "processing":
+        return []
+    return [review_receipt(plan.launch, account, each, 0) for each in ("paid", "rejected")]
 
 
 def _action_of(payment: Payment) -> Action:

@@ -76,7 +76,8 @@ class Line:
     @property
     def digest(self) -> str:
         """It begins with the `key_of` the row that carrying it out leaves in the ledger."""
-        number = self.payment.number if self.payment else self.account.next_number(self.purpose)
+        row = self.payment or (self.account.approval if self.method == "approval" else None)
+        number = row.number if row else self.account.next_number(self.purpose)
         how = _hash(self.action, self.method, self.why if self.action == "reject" else "")
         return _hash(self.account.person, self.purpose, number, to_cents(self.amount)) + how[:6]
 
@@ -122,8 +123,8 @@ def lines_for(
         grants[REWARD] = account.offer.reward
     account = replace(account, grants=grants) if grants else account
 
-    if request.says("count", account) or request.says("gift", account):
-        yield from (answers := list(_explain(account, request)))
+    if answers := list(_explain(account, request)):
+        yield from answers
         account = account.with_payments(
             line.payment._replace(method=line.method) for line in answers if line.payment
         )
@@ -141,18 +142,22 @@ def lines_for(
                 line = replace(line, is_unlisted=True, why=f"{line.why}; not on your last list")
             lines.append(_apply_marks(line, request))
     yield from (_hold(line, standing) for line in lines)
-    yield from (_follow(account, payment, request) for payment in account.under_way)
+    yield from (_follow(account, payment, standing, request) for payment in account.under_way)
 
 
 def _explain(account: Account, request: PayRequest) -> Iterator[Line]:
-    # A name outweighs "all".
-    is_gift = request.names("gift", account) or not request.says("count", account)
+    """The researcher's word on payments that we did not make. A name outweighs "all"."""
+    # What they say that they paid themselves is this money, and not as much again.
+    is_theirs = account.person in request.received or (
+        request.names("mark_paid", account) and not account.under_way
+    )
+    counts = (is_theirs or request.says("count", account)) and not request.names("gift", account)
     for payment in account.unexplained:
-        if is_gift:
-            yield replace(line_about(account, payment, "gift", "it settles nothing"), method="gift")
-        else:
+        if counts:
             why = "it goes towards what they are owed"
             yield replace(line_about(account, payment, "count", why), method="bonus")
+        elif request.says("gift", account):
+            yield replace(line_about(account, payment, "gift", "it settles nothing"), method="gift")
 
 
 def _review(account: Account, standing: Standing, request: PayRequest) -> Iterator[Line]:
@@ -276,7 +281,7 @@ def _was_late(account: Account, standing: Standing) -> bool:
     return found.submitted_at - found.started_at > standing.launch.terms.allowed_minutes * 60
 
 
-def _follow(account: Account, payment: Payment, request: PayRequest) -> Line:
+def _follow(account: Account, payment: Payment, standing: Standing, request: PayRequest) -> Line:
     """A payment that is under way."""
     line = line_about(account, payment, "wait", "sent, and the service does not show it yet")
     if payment.status == "sent":
@@ -284,9 +289,14 @@ def _follow(account: Account, payment: Payment, request: PayRequest) -> Line:
     if request.names("mark_paid", account):
         return replace(line, action="mark paid", why="you saw it on the service")
     if payment.status == "offered":
-        if request.names("waive", account):
+        has_expired = payment.reference in standing.records.expired
+        if (request.says if has_expired else request.names)("waive", account):
             return replace(line, action="waive", why="you do not expect it to be claimed")
-        return line.waits("a compensation HIT is waiting to be claimed")
+        if not has_expired:
+            return line.waits("a compensation HIT is waiting to be claimed")
+        line = line.waits("their compensation HIT expired unclaimed", "compensate", "waive")
+        says_renew = request.says("compensate", account)
+        return replace(line, action="compensate", choices=()) if says_renew else line
     if request.names("mark_unpaid", account):
         return replace(line, action="mark unpaid", why="the next plan sends it again")
     if payment.method == "compensation":

@@ -1,12 +1,11 @@
 """What the service's own record says that a person received, as rows for the ledger."""
 
-from collections.abc import Sequence
-from decimal import Decimal
+from collections.abc import Iterator, Mapping, Sequence
 
-from unanchor.recruitment.account import OTHER, REWARD, Account, Due
+from unanchor.recruitment.account import BONUS, OTHER, PART, REWARD, Account, Due
 from unanchor.recruitment.campaign import tariff_of
 from unanchor.recruitment.money import ZERO, from_cents, to_cents
-from unanchor.recruitment.providers.recruiter import Bonus, Payer, payment_token
+from unanchor.recruitment.providers.recruiter import Bonus, Compensation, Payer, payment_token
 from unanchor.store.launches import Launch
 from unanchor.store.ledger import UNDER_WAY, Method, Payment
 from unanchor.store.schema import PaymentStatus
@@ -37,6 +36,23 @@ def review_receipt(launch: Launch, account: Account, status: PaymentStatus, at: 
     reward = ZERO if status == "rejected" else account.offer.reward
     payment = new_payment(launch, account, Due(REWARD, reward, reward), "approval", status, at)
     return payment._replace(number=account.approval.number) if account.approval else payment
+
+
+def compensation_receipts(
+    launch: Launch, account: Account, offered: Mapping[str, Compensation], now: float
+) -> Iterator[Payment]:
+    """The rows of offers to them that the ledger lacks, as it may after a restore."""
+    for purpose in (PART, REWARD, BONUS):
+        while True:
+            unknown = Due(purpose, ZERO, ZERO)
+            row = new_payment(launch, account, unknown, "compensation", "offered", now)
+            if not (found := offered.get(payment_token(launch, row))):
+                break
+            amount = from_cents(found.cents)
+            due = Due(purpose, amount, account.offer.reward if purpose == REWARD else amount)
+            row = new_payment(launch, account, due, "compensation", "offered", now)
+            yield (row := row._replace(reference=found.reference))
+            account = account.with_payments([row])
 
 
 def bonus_receipts(
@@ -84,7 +100,7 @@ def bonus_receipts(
             paid = due._replace(amount=from_cents(found.cents))
             changes.append(new_payment(launch, account, paid, "bonus", "paid", now))
     for bonus in rest:
-        other = Due(OTHER, from_cents(bonus.cents), Decimal(0))
+        other = Due(OTHER, from_cents(bonus.cents), ZERO)
         account = account.with_payments(changes)
         changes.append(new_payment(launch, account, other, "unexplained", "paid", now))
     return changes

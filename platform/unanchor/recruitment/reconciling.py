@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from unanchor.recruitment.account import Account
@@ -14,7 +15,7 @@ from unanchor.recruitment.campaign import Campaign, provider_of
 from unanchor.recruitment.providers.calls import NotFound, Refused, ServiceError, asking_after
 from unanchor.recruitment.providers.recruiter import Bonus, Payer, ServiceRecords, Submission
 from unanchor.recruitment.providers.registry import provider_named
-from unanchor.recruitment.receipts import bonus_receipts, review_receipt
+from unanchor.recruitment.receipts import bonus_receipts, compensation_receipts, review_receipt
 from unanchor.recruitment.spending import read_books
 from unanchor.recruitment.standing import Standing
 from unanchor.store.database import Connection
@@ -51,8 +52,12 @@ def reconcile(campaign: Campaign, looks_at: Callable[[Account], bool] = is_unset
     """Call it inside `Campaign.alone`. `looks_at` says whose bonuses are worth a call."""
     store, launch = campaign.store, campaign.launch()
     recruiter, asked_at = campaign.recruiter(launch), time.time()
+    with store.read() as connection:
+        restored_at = last_done(connection, "restore") or 0
     try:
         with asking_after(launch.sandbox):
+            if recruiter.payer and (launch.audited_at or 0) < restored_at:
+                _enter_compensations(campaign, launch, recruiter.payer)
             records, id_key = recruiter.read_records(), store.study().id_key
     except NotFound as error:
         restarted = "A sandbox forgets everything when it stops: run `unanchor launch` again."
@@ -65,7 +70,6 @@ def reconcile(campaign: Campaign, looks_at: Callable[[Account], bool] = is_unset
 
     with store.read() as connection:
         found = _locate(read_workers(connection, launch.mode), launch, records, id_key, asked_at)
-        restored_at = last_done(connection, "restore")
     with store.exclusive() as connection:
         write_whereabouts(connection, launch.mode, found.whereabouts)
         for account in read_books(connection, launch, found.submissions).accounts:
@@ -146,6 +150,14 @@ def enter_receipts(campaign: Campaign, receipts: Iterable[Payment]) -> None:
     with campaign.store.exclusive() as connection:
         for receipt in receipts:
             write_payment(connection, receipt, *COSTING)
+
+
+def _enter_compensations(campaign: Campaign, launch: Launch, payer: Payer) -> None:
+    if offered := payer.read_compensations():
+        with campaign.store.read() as connection:
+            accounts, now = read_books(connection, launch).accounts, time.time()
+        found = [compensation_receipts(launch, each, offered, now) for each in accounts]
+        enter_receipts(campaign, chain.from_iterable(found))
 
 
 def _enter_bonuses(

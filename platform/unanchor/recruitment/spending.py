@@ -144,7 +144,8 @@ def read_books(
     connection: Connection, launch: Launch, submissions: Mapping[str, Submission] | None = None
 ) -> Books:
     """As of the last time that a command read the service's records."""
-    workers = {worker.worker_hash: worker for worker in read_workers(connection, launch.mode)}
+    everyone = read_workers(connection, launch.mode, launch.terms.allowed_minutes * 60)
+    workers = {worker.worker_hash: worker for worker in everyone}
     whereabouts, past = read_whereabouts(connection, launch.mode), read_past_terms(connection)
     ledger: dict[str, list[Payment]] = defaultdict(list)
     for payment in read_payments(connection, launch.mode):

@@ -219,6 +219,8 @@ def _about_money(standing: Standing, spend: Spend) -> list[Advice]:
     if asked := sum(bool(each.unexplained and each.dues) for each in accounts):
         text = f"The pay of {_people(asked)} waits, as they had a payment that we did not make."
         advice.append(Advice(text, "pay"))
+    if expired := len(standing.records.expired):
+        advice.append(Advice(f"{count(expired, 'compensation HIT')} expired unclaimed.", "pay"))
     if launch.state == "stopped" and standing.late_places:
         text = (
             f"{_people(standing.late_places)} who timed out could still submit, so their pay "

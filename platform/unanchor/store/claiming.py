@@ -36,31 +36,35 @@ def claim_as_moved(folder: Path) -> str:
         if identity.is_shared:
             identity.move_in()
             return f"{folder} now acts for the study in {store.name}."
-        former = Path(record.homes[-1].path)
-        is_retired = _retire(former, store, record, here)
+        former = _retire(Path(record.homes[-1].path), store, record, here)
         identity.move_in()
         with store.write() as connection:
             # As after any restore, bonuses that the original sent may not show yet.
             record_action(connection, "command", "restore", "the folder was moved")
-    if is_retired:
+    if former:
         return f"{folder} is now the study's own folder, and {former} counts as a copy."
     return f"{folder} is now the study's own folder. Never serve or pay from the old one again."
 
 
-def _retire(former: Path, copy: Database, record: Record, successor: Home) -> bool:
+def _retire(
+    former: Path, copy: Database, record: Record, successor: Home, *passed: Path
+) -> Path | None:
+    """Make the study's folder a copy, following any earlier moves. Returns it, if it is found."""
     file = former / DATABASE_FILE
-    if former == Path(successor.path) or not file.is_file():
-        return False
+    if former in (Path(successor.path), *passed) or not file.is_file():
+        return None
     with Database(sqlite_url(file)) as original:
         try:
             with original.connect() as connection:
                 theirs = read_record(connection)
             sizes = _sizes(original)
         except DatabaseUnavailable:
-            return False  # damage is a good reason to move to a copy
-        if not (theirs and theirs.uid == record.uid and theirs.is_at(Home.of(former))):
-            return False
+            return None  # damage is a good reason to move to a copy
         original.close()
+        if not (theirs and theirs.uid == record.uid and theirs.homes):
+            return None
+        if not theirs.is_at(Home.of(former)):
+            return _retire(Path(theirs.homes[-1].path), copy, record, successor, former, *passed)
         if sqlite_files.is_in_use(file):
             raise UnanchorError(f"{former}: is still being served. Stop it, and copy it again.")
         if ahead := [what for what, size in _sizes(copy).items() if sizes[what] > size]:
@@ -69,7 +73,7 @@ def _retire(former: Path, copy: Database, record: Record, successor: Home) -> bo
             )
         with original.exclusive() as connection:
             set_homes(connection, [successor])
-    return True
+    return former
 
 
 def _sizes(database: Database) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """Participants as recruitment sees them: how far they got, and whether they hold a place."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, exists, func, select, update
+from sqlalchemy import Connection, Float, bindparam, case, exists, func, select, update
 
 from unanchor.store.schema import WORKING, Mode, Stage, participants, places, presentations
 from unanchor.store.steps import STEPS_DONE
@@ -28,6 +29,8 @@ class Worker(NamedTuple):
     withdrawn_at: float | None
     answered: int
     last_seen: float
+    last_seen_in_time: float
+    """Leaves out what someone unfinished did after the time limit, such as withdrawing next day."""
     holds_place: bool
 
     @property
@@ -42,17 +45,28 @@ class Worker(NamedTuple):
 
 
 _THEIRS = presentations.c.participant_id == participants.c.id
-_LAST_SHOWN = select(func.max(presentations.c.shown_at)).where(_THEIRS).scalar_subquery()
+_LAST_SHOWN = select(func.max(presentations.c.shown_at)).where(_THEIRS)
+_DEADLINE = participants.c.consented_at + bindparam("time_limit", type_=Float)
+_ENDED_IN_TIME = (participants.c.stage == "finished") | (participants.c.ended_at <= _DEADLINE)
 _WORKERS = select(
-    *(participants.c[name] for name in Worker._fields[:-3]),
+    *(participants.c[name] for name in Worker._fields[:-4]),
     select(STEPS_DONE).where(_THEIRS).scalar_subquery(),
-    func.coalesce(participants.c.ended_at, _LAST_SHOWN, participants.c.consented_at),
+    func.coalesce(
+        participants.c.ended_at, _LAST_SHOWN.scalar_subquery(), participants.c.consented_at
+    ),
+    func.coalesce(
+        case((_ENDED_IN_TIME, participants.c.ended_at)),
+        _LAST_SHOWN.where(presentations.c.shown_at <= _DEADLINE).scalar_subquery(),
+        participants.c.consented_at,
+    ),
     exists().where(places.c.holder == participants.c.id),
 ).order_by(participants.c.id)
 
 
-def read_workers(connection: Connection, mode: Mode) -> list[Worker]:
-    rows = connection.execute(_WORKERS.where(participants.c.mode == mode))
+def read_workers(connection: Connection, mode: Mode, time_limit: float = math.inf) -> list[Worker]:
+    """`time_limit` is in seconds."""
+    query = _WORKERS.where(participants.c.mode == mode)
+    rows = connection.execute(query, {"time_limit": time_limit})
     return [Worker._make(row) for row in rows]
 
 

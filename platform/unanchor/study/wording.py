@@ -124,6 +124,10 @@ WORDING = {
     ),
     "lapsed": "The site that sent you says that your place was given back or has timed out.",
     "give_back": "Please return this task on the site that sent you. Doing so is no rejection.",
+    "paid_separately": (
+        "You are paid for this study separately, including anything that is still due. Please do "
+        "not submit it on the site that sent you. Any code below is only your receipt."
+    ),
     "bad_link": "This link is not valid. Please open the study again from where you found it.",
     "bad_request": "That request could not be used. Please open your study link again to continue.",
 }

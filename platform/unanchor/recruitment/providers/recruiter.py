@@ -40,6 +40,13 @@ class Bonus(NamedTuple):
     note: str = ""
 
 
+class Compensation(NamedTuple):
+    """A payment that was offered to someone with no submission."""
+
+    reference: str
+    cents: int
+
+
 class Quote(NamedTuple):
     tariff: Tariff
     balance: Decimal | None = None
@@ -67,6 +74,8 @@ class ServiceRecords:
     """HITs on which nobody is working."""
     claims: Mapping[str, Submission] = field(default_factory=dict)
     """Compensation HITs that have been claimed."""
+    expired: Collection[str] = ()
+    """Those that no longer can be."""
     now: float | None = None
     """By the service's clock, if it says. A sandbox's clock can be wound on."""
 
@@ -104,6 +113,9 @@ class Payer(Protocol):
 
     def compensate(self, worker_id: str, payment: Payment) -> str:
         """Offer a payment to someone who has no submission, and return a reference to it."""
+
+    def read_compensations(self) -> Mapping[str, Compensation]:
+        """By `payment_token`, claimed or not. Other keys mean nothing."""
 
 
 class Recruiter(Protocol):

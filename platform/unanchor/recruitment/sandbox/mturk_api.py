@@ -99,7 +99,9 @@ class MTurkApi:
         return page("HITs", [self._describe(hit) for hit in self.market.hits.values()], request)
 
     def set_expiry(self, request: requests.UpdateExpirationForHIT) -> Json:
-        self._hit(request.HITId).expires = max(request.ExpireAt, self.market.clock.now())
+        # The caller's clock has not been wound on with ours.
+        clock = self.market.clock
+        self._hit(request.HITId).expires = max(request.ExpireAt + clock.ahead, clock.now())
         return {}
 
     def add_assignments(self, request: requests.CreateAdditionalAssignmentsForHIT) -> Json:

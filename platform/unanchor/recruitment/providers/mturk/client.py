@@ -140,7 +140,7 @@ class MTurkService:
         return {row["WorkerId"] for row in rows}
 
     def create_hit(self, token: str, **fields: Any) -> str:
-        """The token is also the HIT's annotation, by which `hit_ids` knows it for good."""
+        """The token is also the HIT's annotation, by which `hits` knows it for good."""
         try:
             made = self._call(
                 "create_hit", UniqueRequestToken=token, RequesterAnnotation=token, **fields
@@ -148,14 +148,14 @@ class MTurkService:
             return str(made["HIT"]["HITId"])
         except Refused:
             # A repeat is an error whose wording is not documented, so read instead of parsing it.
-            if found := self.hit_ids().get(token):
-                return found
+            if found := self.hits().get(token):
+                return str(found["HITId"])
             raise
 
-    def hit_ids(self) -> dict[str, str]:
+    def hits(self) -> dict[str, Json]:
         """The account's HITs, by token."""
         hits = self._pages("list_hits", "HITs")
-        return {hit.get("RequesterAnnotation", ""): hit["HITId"] for hit in hits}
+        return {hit.get("RequesterAnnotation", ""): hit for hit in hits}
 
     def hit(self, hit_id: str) -> Json:
         return dict(self._call("get_hit", HITId=hit_id)["HIT"])

@@ -14,6 +14,7 @@ from unanchor.recruitment.providers.calls import NoAnswer, Refused, ServiceError
 from unanchor.recruitment.providers.mturk import client as mturk
 from unanchor.recruitment.providers.recruiter import (
     Bonus,
+    Compensation,
     Quote,
     ServiceRecords,
     Submission,
@@ -45,6 +46,8 @@ STATUSES: dict[str, SubmissionStatus] = {
     "Approved": "approved",
     "Rejected": "rejected",
 }
+OPEN = ("Assignable", "Unassignable")
+"""A HIT that can be taken, or that someone is working on."""
 CLAIM_PAGE = """<!doctype html><html lang="en"><title>Payment</title>
 <form method="post" action="{url}"><input type="hidden" name="assignmentId">
 <button name="claim" value="yes">Claim your payment</button></form>
@@ -144,11 +147,11 @@ class MTurkRecruiter:
             batches = read_batches(connection, self._launch.mode)
         if all(batch.hit_id for batch in batches):
             return batches
-        posted = self._service.hit_ids()
+        posted = self._service.hits()
         with self._store.write() as connection:
             for batch in batches:
                 if not batch.hit_id and batch.token in posted:
-                    note_hit(connection, batch.token, posted[batch.token])
+                    note_hit(connection, batch.token, posted[batch.token]["HITId"])
             return read_batches(connection, self._launch.mode)
 
     def set_state(self, state: State) -> None:
@@ -177,7 +180,15 @@ class MTurkRecruiter:
                 idle.add(hit_id)
         self._mark({each.worker_id for each in submissions})
         with self._store.read() as connection:
-            offers = [row.reference for row in read_payments(connection, self._launch.mode)]
+            ledger = read_payments(connection, self._launch.mode)
+        offers = {row.reference: row.status for row in ledger if row.reference}
+        # In this order, a HIT that is claimed in between is not taken to have expired.
+        closed = {
+            hit
+            for hit, status in offers.items()
+            if status == "offered" and self._service.hit(hit)["HITStatus"] not in OPEN
+        }
+        claims = {hit: claim for hit in offers for claim in self._submissions(hit)}
         return ServiceRecords(
             submissions,
             posted,
@@ -185,7 +196,8 @@ class MTurkRecruiter:
             free=posted - working - len(submissions),
             is_offered=offered > 0,
             idle_batches=idle,
-            claims={hit: claim for hit in offers if hit for claim in self._submissions(hit)},
+            claims=claims,
+            expired=closed - claims.keys(),
         )
 
     def _mark(self, workers: set[str]) -> None:
@@ -233,12 +245,19 @@ class MTurkRecruiter:
 
         return Transfer(payment.fee_cents, send)
 
+    def read_compensations(self) -> dict[str, Compensation]:
+        return {
+            token: Compensation(hit["HITId"], to_cents(Decimal(hit["Reward"])))
+            for token, hit in self._service.hits().items()
+        }
+
     def compensate(self, worker_id: str, payment: Payment) -> str:
         """A HIT that only this worker can see, with nothing to do but claim it."""
         token = payment_token(self._launch, payment)
         title, _ = listing_text(self._store, self._launch)
-        if posted := self._service.hit_ids().get(token):
-            return posted
+        if posted := self.read_compensations().get(token):
+            self._service.set_expiry(posted.reference, datetime.now(UTC) + LIFETIME)
+            return posted.reference
         about = f"A payment for your time on our study is waiting. Search HITs for {token}."
         only_them = self._service.qualification(f"Unanchor-{token}", about)
         self._service.grant(only_them, worker_id, notify=True)

@@ -13,6 +13,7 @@ from unanchor.recruitment.providers.prolific import client as prolific
 from unanchor.recruitment.providers.prolific import listing
 from unanchor.recruitment.providers.recruiter import (
     Bonus,
+    Compensation,
     Quote,
     ServiceRecords,
     Submission,
@@ -209,6 +210,9 @@ class ProlificRecruiter:
 
     def compensate(self, worker_id: str, payment: Payment) -> str:
         raise Refused("Prolific pays only people who have a submission in the study.")
+
+    def read_compensations(self) -> dict[str, Compensation]:
+        return {}
 
 
 def _is_confirmed(status: str, wanted: str) -> bool:
