@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from unanchor.recruitment.earnings import Offer, part_payment
 from unanchor.recruitment.money import ZERO, from_cents
 from unanchor.recruitment.providers.recruiter import Submission
-from unanchor.store.ledger import COSTING, UNDER_WAY, Payment, Whereabouts
+from unanchor.store.ledger import UNDER_WAY, Payment, Whereabouts
 from unanchor.store.workers import Worker
 
 REWARD, PART, BONUS = "reward", "part payment", "bonus"
@@ -121,14 +121,12 @@ class Account:
         return replace(self, payments=tuple(rows.values()))
 
     def received(self, *purposes: str) -> Decimal:
-        """For these purposes, or for any. Money that is under way counts, and a gift does not."""
+        """For these purposes, or for any."""
         return from_cents(
             sum(
                 each.cents
                 for each in self.payments
-                if each.status in COSTING
-                and each.method not in ("unexplained", "gift")
-                and (each.purpose in purposes or not purposes)
+                if each.settles_debt and (each.purpose in purposes or not purposes)
             )
         )
 

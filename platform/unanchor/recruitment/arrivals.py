@@ -6,13 +6,13 @@ from dataclasses import replace
 from urllib.parse import urlencode
 
 from unanchor.flow.enrolment import Arrival, Refusal
-from unanchor.recruitment.account import WORK
+from unanchor.recruitment.account import OTHER, WORK
 from unanchor.recruitment.providers.arrival_check import ArrivalCheck, HandBack
 from unanchor.recruitment.providers.link import arrival as link
 from unanchor.recruitment.providers.registry import DEFAULT_PROVIDER, all_providers
 from unanchor.recruitment.spending import link_can_afford_another
 from unanchor.store.launches import read_launches
-from unanchor.store.ledger import COSTING, read_payments
+from unanchor.store.ledger import read_payments
 from unanchor.store.participants import Participant
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, Study
@@ -97,9 +97,8 @@ def hand_back(store: Store, participant: Participant) -> HandBack:
     person = hash_id(store.study().id_key, participant.worker_id or "")
     with store.connect() as connection:
         payments = read_payments(connection, participant.mode, person)
-    # Were they to submit now, the service's timer would pay the whole reward on top.
-    if any(each.purpose in WORK and each.status in COSTING for each in payments) and not any(
-        each.method == "approval" and each.status != "failed" for each in payments
-    ):
+    ways = {row.method for row in payments if row.settles_debt and row.purpose in (*WORK, OTHER)}
+    if ways and "approval" not in ways:
+        # Were they to submit now, the service's timer would pay the whole reward on top.
         return HandBack(back.code, note="paid_separately")
     return back

@@ -46,6 +46,11 @@ class Payment(NamedTuple):
     earned_cents: int = 0
     """What the purpose came to in all. Earlier payments may have covered some of it."""
 
+    @property
+    def settles_debt(self) -> bool:
+        """Money that is under way does, and a gift does not."""
+        return self.status in COSTING and self.method not in ("unexplained", "gift")
+
 
 def read_payments(connection: Connection, mode: Mode, person: str | None = None) -> list[Payment]:
     query = select(payments).where(payments.c.mode == mode).order_by("at", "purpose")
