@@ -106,7 +106,7 @@ def test_from_the_printed_link_to_the_report(make_study, served, tour, page):
     tour.click("Live")
 
     tour.go("Results", "Results", "still running")
-    page.locator("[name=peek]").last.check()
+    page.locator("form", has_text="Download the data").locator("[name=peek]").check()
     with page.expect_download() as download:
         tour.click("Download the data")
     assert "decisions.csv" in zipfile.ZipFile(download.value.path()).namelist()
