@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 from typing import NamedTuple, Protocol
 
@@ -23,6 +24,8 @@ from unanchor.study.snapshot import Snapshot
 OVERALL = ""
 """In place of a condition's name, for an order effect over all conditions."""
 ROWS_PER_KNOWN_SIZE, ROWS_PER_FITTED_SIZE = 60_000, 12_000
+PLAIN_ERROR, MOST_AMPLIFIED = 0.25, 10
+"""An order-induced error of this many standard deviations of the answers is well measured."""
 LONG_LIST = 50
 """A choice looks at every remaining item, so fewer rows of longer lists are simulated."""
 
@@ -94,6 +97,8 @@ class SequenceTrials:
             log = self._simulate(self.crowd, self._blocks(rows), seed, same_raters=True)
             means = known.truth(log).groupby(log["condition"].astype(str)).mean()
             gaps = means.drop(self.plan.reference) - means[self.plan.reference]
+            if self.plan.primary == "order_induced_error" and gaps.any():
+                gaps *= self._share_of_error_seen
             return {str(name): gap for name, gap in gaps.items()}
         # The same raters with the same luck but no order effect show what is only noise.
         moved, unmoved = (
@@ -108,6 +113,23 @@ class SequenceTrials:
         if (self.plan.condition or OVERALL) not in sizes:
             raise UnanchorError(self._why_not(seed))
         return sizes
+
+    @cached_property
+    def _share_of_error_seen(self) -> float:
+        """The analysis misses some of the true error, such as pulls that cancel between raters.
+
+        The share is measured on raters made strong enough for it to be more than noise.
+        """
+        blocks = self._blocks(2 * ROWS_PER_FITTED_SIZE)
+        log = self._simulate(self.crowd, blocks, seed=0)
+        plain_to_see = PLAIN_ERROR * Decisions.of(log).answer.std()
+        if (factor := min(plain_to_see / log["order_error"].mean(), MOST_AMPLIFIED)) > 1:
+            log = self._simulate(self.crowd.stronger(factor), blocks, seed=0)
+        true = log["order_error"].groupby(log["condition"].astype(str)).mean()
+        seen = order_induced_error(log, self.plan.reference).conditions
+        measured = {name: e.estimate for name, e in seen.items() if e.estimate is not None}
+        total = float(true[[*measured]].sum())
+        return min(1.0, sum(measured.values()) / total) if total else 1.0
 
     def _why_not(self, seed: int) -> str:
         log = self.study(self._blocks(ROWS_PER_FITTED_SIZE), seed)
