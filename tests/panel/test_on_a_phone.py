@@ -35,7 +35,7 @@ def test_a_reviewer_and_the_chair_on_a_phone(run, site, hosted, page, axe, tmp_p
     press("I have a conflict")
     expect(page.locator("#notice")).to_contain_text("conflict is recorded")
     press("Your answers")
-    press("Correct")
+    press("Change")
     expect(page.locator("#given")).to_have_text("Your answer: 3")
     page.get_by_role("radio").nth(5).check()
     press("Continue")

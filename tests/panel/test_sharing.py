@@ -1,4 +1,5 @@
 import csv
+from itertools import combinations
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
@@ -16,6 +17,8 @@ def test_reviewers_who_work_one_after_another_get_equal_shares(panel):
     people = [each.work() for each in study.join(*"abcde")]
     assert study.coverage() == {3: 14} and sorted(loads(people)) == [8, 8, 8, 9, 9]
     assert all(each.page.code for each in people)
+    piles = [{texts[0] for texts, _ in each.seen} for each in people]
+    assert all(one & other for one, other in combinations(piles, 2))
 
 
 def test_without_a_list_whoever_comes_completes_the_panel(panel):

@@ -107,7 +107,7 @@ WORDING = {
     "panel_own_link_means": "Bookmark it to see and correct your answers on a later visit.",
     "panel_newer": "Newer",
     "panel_older": "Older",
-    "panel_correct": "Correct",
+    "panel_correct": "Change",
     "panel_correcting": "Correcting your answer {number}",
     "panel_was_corrected": "corrected",
     "panel_corrected": "Your correction is saved. The first answer is kept beside it.",

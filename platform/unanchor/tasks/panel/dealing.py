@@ -13,6 +13,8 @@ HAND = 20
 """The ordering chooses among this many. With the whole queue to choose from, it could give one
 reviewer all the strong files."""
 _LOOK_AHEAD = 4
+_ACQUAINTED = 5
+"""Two reviewers get this many files in common early, even if they never work at the same time."""
 
 
 def hand_for(board: Board, row: int, seed: int) -> list[str]:
@@ -28,16 +30,21 @@ def hand_for(board: Board, row: int, seed: int) -> list[str]:
     ]
     awaited, may_take = board.awaited_counted_on, board.may_take[row]
     needs_them = may_take & (board.need > board.may_take[others].sum(axis=0) + awaited)
-    is_within_share = board.loads[row] < board.level([row, *others], awaited)
+    share = board.level([row, *others], awaited)
+    is_within_share = board.loads[row] < share
     files: Integers = np.flatnonzero(may_take if is_within_share else needs_them)
     if not len(files):
         return []
     files = _least(files, board.piles[row].put_off_at[files])
     files = _least(files, _clashes(board, row, files))
     files = _least(files, ~needs_them[files])
+    shared = (board.taken & board.taken[row]).sum(axis=1)
+    if board.loads[row] < share / 2:  # later on, it could cost others their even shares
+        strangers = shared < min(_ACQUAINTED, _usual_overlap(board, share) / 2)
+        files = _least(files, ~board.taken[strangers][:, files].any(axis=0))
     # Files that need most go first. Left to the end, they would need people who are done.
     files = _least(files, -board.need[files])
-    files = _least(files, _familiarity(board, row, files))
+    files = _least(files, shared @ board.taken[:, files])
     # Fixed for the reviewer, so that a file which the ordering passes over stays in the hand.
     shuffled = np.random.default_rng(seed).random(len(board.need))
     hand = files[np.argsort(shuffled[files])[:HAND]]
@@ -49,11 +56,10 @@ def _least(files: Integers, costs: NDArray[np.integer | np.bool_]) -> Integers:
     return least
 
 
-def _familiarity(board: Board, row: int, files: Integers) -> Integers:
-    """How many files this reviewer already shares with each file's readers."""
-    shared = (board.taken & board.taken[row]).sum(axis=1)
-    familiarity: Integers = shared @ board.taken[:, files]
-    return familiarity
+def _usual_overlap(board: Board, share: float) -> float:
+    """How many files two reviewers would have in common if files were dealt at random."""
+    colleagues = max(1, int(board.can_work.sum()) + board.awaited.number - 1)
+    return share * (board.snapshot.settings.reviews_per_item - 1) / colleagues
 
 
 def _clashes(board: Board, row: int, files: Integers) -> Integers:
