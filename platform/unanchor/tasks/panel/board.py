@@ -124,7 +124,9 @@ class Board:
     @property
     def further_to_come(self) -> Integers:
         """The part of `need` that the chair has queued."""
-        return (self.wanted - self.snapshot.settings.reviews_per_item).clip(max=self.need)
+        queued: Integers = self.wanted - self.snapshot.settings.reviews_per_item
+        to_come: Integers = np.minimum(queued, self.need)
+        return to_come
 
 
 class BoardReader:
