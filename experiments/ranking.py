@@ -183,7 +183,8 @@ def main(data: Path | None, seed: int, effort: float) -> None:
     for name, draws, measure in cases(data):
         rng = np.random.default_rng([seed, *name.encode()])
         runs = pd.DataFrame(measure(rng) for _ in range(max(round(draws * effort), 2)))
-        cells = (f"{n} {runs[n].mean():.4f} ± {margin(runs[n].sem()):.4f}" for n in runs)
+        means, margins = runs.mean(), margin(1) * runs.sem()
+        cells = (f"{n} {means[n]:.4f} ± {margins[n]:.4f}" for n in runs.columns)
         click.echo(f"{name} ({len(runs)} draws): {'; '.join(cells)}")
 
 

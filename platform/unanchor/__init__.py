@@ -1,3 +1,3 @@
 """Run, and learn from, studies of people who judge items one after another."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -83,8 +83,8 @@ def test_a_condition_that_follows_the_control_more_closely_is_found():
     result = measure_agreement(simulated(np.random.default_rng(0), sharpness=1.5, people=60))
     assert result.findings[0].startswith('"selected" agreed with the control more often')
     assert [axes.get_title("left") for axes in agreement_figure(result).axes] == [
-        "random",
-        "selected",
+        "random (a dot is a product)",
+        "selected (a dot is a product)",
     ]
 
 

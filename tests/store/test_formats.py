@@ -1,9 +1,7 @@
 import json
 import shutil
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 
 import pandas as pd
 import pytest
@@ -11,8 +9,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import MetaData, select, text
 
-import unanchor.store
-from tests.fixtures.release.records import ACCOUNTS, choices, read_text_table, resume, welcome
+from tests.fixtures.release.records import (
+    ACCOUNTS,
+    choices,
+    moved_copy,
+    read_text_table,
+    resume,
+    welcome,
+)
 from tests.visitor import Visitor
 from unanchor import __version__
 from unanchor.store import schema
@@ -26,9 +30,13 @@ RELEASES = sorted((Path(__file__).parents[1] / "fixtures").glob("[0-9]*"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
+def opened(release, name, scratch):
+    """A folder of 0.1.0 does not know where it was, so it needs no claim."""
+    copy = shutil.copytree if release.name == "0.1.0" else moved_copy
+    return copy(release / name, scratch / name)
+
+
 def test_the_migrations_build_exactly_the_tables_that_the_code_declares(backend, make_study):
-    for module in iter_modules(unanchor.store.__path__, "unanchor.store."):
-        import_module(module.name)  # any of them may declare a table
     with open_store(make_study(), create=True) as store, store.read() as connection:
         context = MigrationContext.configure(connection, opts={"compare_server_default": True})
         assert compare_metadata(context, schema.metadata) == []
@@ -69,7 +77,7 @@ def test_a_study_of_every_release_opens_resumes_and_exports_whole(
     release, backend, site, run, tmp_path, monkeypatch
 ):
     expected = json.loads((release / "expected.json").read_text())
-    folder = shutil.copytree(release / "study", tmp_path / "study")
+    folder = opened(release, "study", tmp_path)
     if backend == "postgresql":
         with monkeypatch.context() as patch:
             patch.delenv(URL_VARIABLE)
@@ -167,8 +175,7 @@ class Stored:
 @pytest.fixture
 def stored(release, run, tmp_path):
     def stored(name):
-        folder = shutil.copytree(release / name, tmp_path / name)
-        return Stored(folder, release / "records" / name, run)
+        return Stored(opened(release, name, tmp_path), release / "records" / name, run)
 
     return stored
 

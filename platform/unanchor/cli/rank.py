@@ -70,10 +70,10 @@ def command(
         print_sentences(ranking.findings)
         _print_start("Items", ranking.items, "--out")
         _print_start("Raters", ranking.raters, "--raters-out")
-    for path, table in ((target, ranking.items), (raters_out, ranking.raters)):
-        if path:
-            write_table(table, path)
-            err.print(f"Wrote {path}")
+    for file, table in ((target, ranking.items), (raters_out, ranking.raters)):
+        if file:
+            write_table(table, file)
+            err.print(f"Wrote {file}")
 
 
 def _print_start(title: str, table: "pd.DataFrame", option: str) -> None:

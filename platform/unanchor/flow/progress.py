@@ -51,5 +51,6 @@ def load_progress(store: Store, token: str) -> Progress | None:
 
 def find_progress(store: Store, token: str) -> Progress:
     if not (token.isprintable() and (progress := load_progress(store, token))):
+        store.confirm_files()  # an older database in its place would not know them either
         raise Refusal("bad_request", 403)
     return progress
