@@ -77,11 +77,11 @@ def test_a_study_of_every_release_opens_resumes_and_exports_whole(
     release, backend, site, run, tmp_path, monkeypatch
 ):
     expected = json.loads((release / "expected.json").read_text())
-    folder = opened(release, "study", tmp_path)
+    with monkeypatch.context() as patch:
+        patch.delenv(URL_VARIABLE, raising=False)
+        folder = opened(release, "study", tmp_path)
+        run("backup", folder, "--out", tmp_path / "backup.zip")
     if backend == "postgresql":
-        with monkeypatch.context() as patch:
-            patch.delenv(URL_VARIABLE)
-            run("backup", folder, "--out", tmp_path / "backup.zip")
         run("restore", tmp_path / "backup.zip", folder := tmp_path / "moved")
 
     def exported(name):
