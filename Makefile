@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/unanchor demo
 
 test: install
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check
