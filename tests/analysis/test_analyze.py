@@ -113,7 +113,8 @@ def test_another_reference_can_be_named(run, tmp_path):
 
 def test_an_evidence_log_gets_agreement_in_place_of_order_effects(run, tmp_path):
     log = planted_log(0, orders=("random", "selected", "all"), raters=30, length=5, pool=5)
-    log.drop(columns=["truth", "score"]).assign(shown="[]").to_csv(tmp_path / "log.csv")
+    log = log[["participant", "condition", "position", "item", "decision"]]
+    log.assign(shown="[]").to_csv(tmp_path / "log.csv")
     found = analyzed(run, tmp_path / "log.csv", "--report", tmp_path / "report.html")
     assert found["agreement"]["products_compared"] == 5
     assert found["effects"]["streak"]["estimate"] is None
