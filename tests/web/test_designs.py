@@ -191,6 +191,17 @@ def test_feedback_and_breaks_count_in_nobodys_progress_or_pay(site, make_study, 
     assert study_participants(folder).steps.tolist() == [5, 5, 5]
 
 
+def test_only_a_page_that_asked_something_is_said_to_be_answered_already(site, make_study):
+    condition = {"random": {"feedback": True, "break_every": 1, "break_seconds": 1e-9}}
+    client = site(make_study(conditions=["random"], condition=condition))
+    visitor, told = Visitor(client, "ann").post(consent="yes"), []
+    for _page in ("instructions", "item", "feedback", "break"):
+        page = visitor.page
+        visitor.post(next="yes", answer="no").post(page, next="yes", answer="no", first_try="1")
+        told.append("already answered that one" in visitor.page.html)
+    assert told == [False, True, False, False]
+
+
 def test_a_break_cannot_be_cut_short(site, make_study):
     condition = {"random": {"break_every": 1, "break_seconds": 600}}
     client = site(make_study(conditions=["random"], condition=condition))

@@ -9,6 +9,7 @@ from unanchor.responses.fields import read_fields
 from unanchor.store.database import Connection
 from unanchor.store.participants import Participant
 from unanchor.store.roster import replies_of, steps_of
+from unanchor.store.schema import ANSWERING
 from unanchor.study.snapshot import Snapshot
 
 
@@ -20,16 +21,24 @@ def is_overruled(
     form: Mapping[str, str],
 ) -> bool:
     """Whether to say that an earlier answer stands. A form that merely came twice needs no word."""
-    if who.withdrawn_at:
+    step = form.get("step", "")
+    if who.withdrawn_at or _asked_nothing(connection, who, step):
         return False
     if "first_try" in form:  # the script sets this on all but a resend
         return True
-    step = form.get("step", "")
     if answers := _answers_at(connection, snapshot, who, step, form):
         stored, sent = answers
         # Comparing would tell a stranger what was answered.
         return not browser.is_owner or stored != sent
     return False
+
+
+def _asked_nothing(connection: Connection, who: Participant, step: str) -> bool:
+    """Whether that page had only a button to go on, as feedback and breaks do."""
+    return step == "instructions" or any(
+        step == str(row.position) and row.kind not in ANSWERING
+        for row in steps_of(connection, who.id)
+    )
 
 
 def _answers_at(
