@@ -78,6 +78,14 @@ def test_a_correction_stands_beside_the_first_answer(panel, run, tmp_path):
     assert study.coverage() == {2: 5, 1: 1}
 
 
+def test_a_panel_started_from_another_is_not_sent_to_train(panel, run, tmp_path):
+    study = panel(6, reviews_per_item=2)
+    for each in study.join("a", "b"):
+        each.work(answer=lambda file: 1 + int(file[1:]))
+    assert "unanchor train" not in run("new", tmp_path / "next", "--from", study.folder).stdout
+    run("check", tmp_path / "next")
+
+
 def test_yes_and_no_can_be_corrected_too(panel):
     study = panel(2, response={"kind": "binary"})
     [ada] = study.join("ada")

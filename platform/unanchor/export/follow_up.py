@@ -23,6 +23,7 @@ from unanchor.study.keep_out import KEEP_OUT_FILE, KEEP_OUT_LIST, KeepOut, read_
 from unanchor.study.scaffold import make_empty_folder
 from unanchor.tables.text import read_text
 from unanchor.tables.write import write_table
+from unanchor.tasks.registry import task_type
 
 PILOT_LOG = "pilot-decisions.csv"
 
@@ -56,7 +57,9 @@ def start_from_pilot(path: Path, pilot_path: Path) -> list[str]:
         write_table(log, path / PILOT_LOG)
         notes.append(f"The pilot's {len(log):,} decisions are in {PILOT_LOG}.")
         if "choice" not in log:
-            _set(document, "training", "pilot", PILOT_LOG)
+            task = task_type(pilot.settings.task)
+            if task.uses_orderings or task.fit_to_pilot:
+                _set(document, "training", "pilot", PILOT_LOG)
             if needs_scores and not (scorer.column or scorer.train or scorer.features):
                 _set(document, "scorer", "pilot", PILOT_LOG)
                 notes.append("They give the items their scores, so any ordering can be used.")
