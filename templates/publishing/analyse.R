@@ -9,6 +9,8 @@ read <- function(name, text) {
 rows <- subset(read("decisions.csv", c("participant", "condition", "item")), !is.na(sitting))
 arms <- read("conditions.csv", "condition")
 answer <- intersect(c("decision", "rating"), names(rows))
+first <- intersect(paste0("first_", answer), names(rows))
+if (length(first)) rows[[answer]] <- rows[[first]]  # as first given, where answers could be corrected
 outcomes <- Filter(function(name) any(!is.na(rows[[name]])), c("correct", answer))
 say <- function(...) writeLines(sprintf(...), useBytes = TRUE)
 

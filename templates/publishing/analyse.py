@@ -10,6 +10,8 @@ text = {"dtype": {"participant": str, "condition": str, "item": str}, "keep_defa
 rows = pd.read_csv(here / "decisions.csv", na_values=[""], **text).dropna(subset="sitting")
 arms = pd.read_csv(here / "conditions.csv", **text)
 answer = [name for name in ("decision", "rating") if name in rows]
+for name in answer:  # as first given, where answers could be corrected
+    rows[name] = rows.get(f"first_{name}", rows[name])
 outcomes = [name for name in ("correct", *answer) if rows[name].notna().any()]
 
 

@@ -1,5 +1,8 @@
 import html
 import re
+import runpy
+
+import pandas as pd
 
 from tests.panel.conftest import Reviewer
 from unanchor.analysis.log import read_log
@@ -76,6 +79,23 @@ def test_a_correction_stands_beside_the_first_answer(panel, run, tmp_path):
 
     bob.post(revisit=1).post(act="conflict")
     assert study.coverage() == {2: 5, 1: 1}
+
+
+def test_a_bundle_and_a_report_use_the_answers_as_first_given(panel, run, tmp_path, capsys):
+    study, out = panel(6, reviews_per_item=2), tmp_path / "bundle"
+    ada, _ = (each.work(answer=lambda file: 1 + int(file[1:])) for each in study.join("a", "b"))
+    ada.post(revisit=1).post(answer="7")
+    run("export", study.folder, "--out", out, "--bundle")
+    rows = pd.read_csv(out / "decisions.csv")
+    assert rows["rating"].max() == 7 and "as first given" in (out / "README.md").read_text()
+    assert rows["strength"].tolist() == rows["first_rating"].tolist()
+    for _, own in rows.groupby("participant"):
+        assert own["lag1_rating"][1:].tolist() == own["first_rating"][:-1].tolist()
+    runpy.run_path(str(out / "analyse.py"))
+    assert "random: 3.5000" in capsys.readouterr().out
+    for source in (study.folder, out / "decisions.csv"):
+        run("analyze", source, "--report", tmp_path / "report.html", "--force")
+        assert "12 ratings, with a mean of 3.5" in (tmp_path / "report.html").read_text()
 
 
 def test_a_panel_started_from_another_is_not_sent_to_train(panel, run, tmp_path):

@@ -55,6 +55,7 @@ def make_bundle(root: Path, results: Results) -> Bundle:
         label=log.label,
         study=log.study,
         version=__version__,
+        has_corrections=f"first_{log.answer}" in log.frame,
         has_weights=bool(snapshot.models),
     )
     files |= {name: template_bytes(name) for name in SCRIPTS} | {"README.md": readme.encode()}

@@ -17,8 +17,8 @@ _STREAK = Column("streak", "integer", "How many noes came directly before, in th
 
 
 def with_lags(columns: list[Column], log: DecisionLog) -> ResultTable:
-    """The decisions, with lags over the same rows and sittings as the analysis uses."""
-    decisions = Decisions.of(log.frame)
+    """The decisions, with lags over the same rows, sittings and answers as the analysis uses."""
+    decisions = Decisions.of(log.as_first_given().frame)
     rows = decisions.frame
     added = {_SITTING: decisions.sequence + 1, _CORRECT: decisions.correct}
     if log.answer != "choice":
@@ -35,8 +35,9 @@ def with_lags(columns: list[Column], log: DecisionLog) -> ResultTable:
     for lag in range(1, LAGS + 1):
         for column in lagged:
             name = f"lag{lag}_{column.name}"
-            table[name] = sittings[column.name].shift(lag)
-            meaning = f"`{column.name}`, {lag} back in this sitting; blank at its start."
+            source = first if (first := f"first_{column.name}") in table else column.name
+            table[name] = sittings[source].shift(lag)
+            meaning = f"`{source}`, {lag} back in this sitting; blank at its start."
             columns.append(Column(name, column.kind, meaning))
     return ResultTable(columns, iter([table]))
 
