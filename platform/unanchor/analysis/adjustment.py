@@ -16,10 +16,10 @@ from unanchor.analysis.models.decisions import Decisions, sum_by
 from unanchor.analysis.models.estimate import Estimate, margin
 from unanchor.analysis.models.posterior import Posterior, Rows, on_log_odds_scale, posterior
 from unanchor.analysis.models.summary import Accuracy, measure_accuracy
-from unanchor.analysis.wording import TextTable, counted, interval, number, with_interval
+from unanchor.analysis.wording import TextTable, interval, number, with_interval
 from unanchor.arrays import Codes, Floats
 from unanchor.errors import UnanchorError
-from unanchor.spelling import suggestion
+from unanchor.spelling import count, suggestion
 from unanchor.tables.read import format_of
 from unanchor.tables.write import write_table
 
@@ -83,12 +83,12 @@ class Adjustment:
 
     @property
     def findings(self) -> list[str]:
-        found = [f"Adjusted differs from the human in {counted(self.changed, 'decision')}."]
+        found = [f"Adjusted differs from the human in {count(self.changed, 'decision')}."]
         if self.gain_over_scorer.estimate is not None:
             gain = with_interval(self.gain_over_scorer, "+.1f", 100)
             unclear = "" if self.gain_over_scorer.excludes_zero else ", which may be chance"
             found.append(f"Combined minus scorer alone, in points of accuracy: {gain}{unclear}.")
-        flagged = f"Flagged {counted(self.flagged, 'decision')} for a second review"
+        flagged = f"Flagged {count(self.flagged, 'decision')} for a second review"
         if self.flagged_wrong is None or self.human.accuracy is None:
             return [*found, f"{flagged}."]
         return [
@@ -253,6 +253,6 @@ def _notes(decisions: Decisions, method: Method, rate: float | None) -> list[str
         )
     elif known_items < FEW_KNOWN_ITEMS:
         notes.append(
-            f"The truth of only {counted(known_items, 'item')} is known, so accuracy is rough."
+            f"The truth of only {count(known_items, 'item')} is known, so accuracy is rough."
         )
     return notes

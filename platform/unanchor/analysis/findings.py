@@ -3,7 +3,8 @@
 from unanchor.analysis.measures import Measures
 from unanchor.analysis.models.contrasts import Difference
 from unanchor.analysis.models.terms import NONE_FOUND, TERMS, Scale
-from unanchor.analysis.wording import counted, interval, number
+from unanchor.analysis.wording import interval, number
+from unanchor.spelling import count
 
 LEADING_TERMS = ("context", "previous_decision")
 
@@ -85,18 +86,18 @@ def _standards(analysis: Measures) -> list[str]:
 
 def _answers(analysis: Measures) -> str:
     overall = analysis.overall
-    who, count = counted(overall.participants, "participant"), overall.decisions
+    who, given = count(overall.participants, "participant"), overall.decisions
     if analysis.kind == "rating":
         mean = number(overall.mean_rating, f".{_scale(analysis).places}f")
-        return f"{who} gave {counted(count, 'rating')}, with a mean of {mean}."
+        return f"{who} gave {count(given, 'rating')}, with a mean of {mean}."
     if analysis.kind == "choice":
         answers = analysis.log.frame["choice"].value_counts(normalize=True)
         made = (
-            f"{who} made {counted(count, 'choice')} of {counted(len(answers), 'label')}, "
+            f"{who} made {count(given, 'choice')} of {count(len(answers), 'label')}, "
             f'{answers.iloc[0]:.1%} of them "{answers.index[0]}".'
         )
     else:
-        made = f"{who} made {counted(count, 'decision')}, {overall.yes_rate:.1%} of them yes."
+        made = f"{who} made {count(given, 'decision')}, {overall.yes_rate:.1%} of them yes."
     if overall.accuracy is None:
         return made
     right = f"{made} They were right {overall.accuracy:.1%} of the time"
@@ -164,7 +165,7 @@ def _exclusions(analysis: Measures) -> list[str]:
     rest = analysis.without_excluded
     if rest is None:
         return []
-    excluded = counted(analysis.overall.participants - rest.overall.participants, "participant")
+    excluded = count(analysis.overall.participants - rest.overall.participants, "participant")
     included = f"These results include {excluded} marked as excluded."
     if analysis.agreement:
         return [included]

@@ -39,7 +39,3 @@ def with_interval(estimate: Estimate, style: str = ".3f", scale: float = 1) -> s
 
 def p_value(p: float | None) -> str:
     return "<0.001" if p is not None and p < 0.001 else number(p)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from unanchor.cli import console
+from unanchor.spelling import count
 
 
 @click.command("export")
@@ -47,7 +48,7 @@ def command(folder: Path, out: Path, **options: Any) -> None:
     record_look(folder, "command", "export", options["mode"], "with ids" * options["with_ids"])
     for file in export.files:
         rows = export.rows.get(file.name)
-        size = "" if rows is None else f" ({rows:,} {'row' if rows == 1 else 'rows'})"
+        size = "" if rows is None else f" ({count(rows, 'row')})"
         console.out.print(f"{file}{size}")
     for note in export.notes:
         console.warn(note)

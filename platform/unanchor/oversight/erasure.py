@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from unanchor.errors import UnanchorError
 from unanchor.recruitment.campaign import read_launch
 from unanchor.recruitment.spending import is_idle, may_be_owed
+from unanchor.spelling import count
 from unanchor.store.database import Connection
 from unanchor.store.erasure import remove_answers, remove_ids, scrub
 from unanchor.store.outcomes import read_outcomes
@@ -62,12 +63,12 @@ def erase(store: Store, confirmed: ErasurePlan, actor: str) -> ErasurePlan:
     return replace(plan, ids=ids)
 
 
-def describe_erased_ids(count: int) -> str:
-    return f"Erased the ids of {_people(count)}." if count else "No id was erased."
+def describe_erased_ids(erased: int) -> str:
+    return f"Erased the ids of {_people(erased)}." if erased else "No id was erased."
 
 
-def _people(count: int) -> str:
-    return f"{count:,} {'person' if count == 1 else 'people'}"
+def _people(number: int) -> str:
+    return count(number, "person", "people")
 
 
 def _plan(connection: Connection, snapshot: Snapshot, name: str | None) -> ErasurePlan:

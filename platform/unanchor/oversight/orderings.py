@@ -4,6 +4,7 @@ import time
 from datetime import UTC, datetime
 
 from unanchor.errors import UnanchorError
+from unanchor.spelling import count
 from unanchor.store.database import Connection
 from unanchor.store.orderings import add_replacement, read_faults, read_replacements
 from unanchor.store.schema import FALLBACK, Mode
@@ -18,15 +19,11 @@ def _moment(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
-
-
 def ordering_notes(connection: Connection, mode: Mode) -> list[str]:
     """Every way in which items were not chosen as the study first laid down."""
     notes = [
         f"In the condition {faults.condition}, the ordering failed "
-        f"{_count(faults.choices, 'time', 'times')} for {_count(faults.people, 'person', 'people')}"
+        f"{count(faults.choices, 'time')} for {count(faults.people, 'person', 'people')}"
         f", last on {_moment(faults.last_at)}. No answer was lost. Each time the next item was "
         f'drawn at random, and its ordering_version is "{FALLBACK}". '
         f"The last cause: {faults.last_cause}"

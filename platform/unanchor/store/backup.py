@@ -13,6 +13,7 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from unanchor.errors import UnanchorError
+from unanchor.spelling import count
 from unanchor.store import schema
 from unanchor.store.database import DatabaseUnavailable
 from unanchor.store.homes import DATABASE_FILE, Home, Pointer, write_pointer
@@ -38,7 +39,7 @@ class Contents:
 
     def __str__(self) -> str:
         counts = {"participant": self.participants, "decision": self.decisions, "file": self.files}
-        return ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
+        return ", ".join(count(n, noun) for noun, n in counts.items())
 
 
 def _count(store: Store) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """A design in words, for the researcher."""
 
+from unanchor.spelling import count
 from unanchor.study.settings import Design
 
 
@@ -28,4 +29,4 @@ def describe_condition(design: Design, name: str) -> list[str]:
 def describe_set_aside(design: Design) -> str:
     """The practice and gold items that each person meets; empty if there are none."""
     counts = {"practice": len(design.practice.items), "gold": design.gold.count}
-    return " and ".join(f"{n} {role} item{'s' * (n > 1)}" for role, n in counts.items() if n)
+    return " and ".join(count(n, f"{role} item") for role, n in counts.items() if n)

@@ -1,6 +1,6 @@
 """A study's design in sentences, for its preregistration and for the Methods of its report."""
 
-from unanchor.analysis.wording import counted
+from unanchor.spelling import count
 from unanchor.study.description import describe_answer, describe_condition, describe_set_aside
 from unanchor.study.settings import Design
 from unanchor.study.settings.quality import FLAGS
@@ -11,7 +11,7 @@ from unanchor.tasks.registry import task_type
 def describe_design(snapshot: Snapshot) -> list[str]:
     design, task = snapshot.settings, task_type(snapshot.settings.task)
     shortest, longest = design.items_per_participant
-    length = f"{shortest} to " * (shortest < longest) + counted(longest, task.unit)
+    length = f"{shortest} to " * (shortest < longest) + count(longest, task.unit)
     answer = describe_answer(design)
     sentences = [
         f"Each participant is asked “{design.question}” for each of {length}.",
@@ -19,7 +19,7 @@ def describe_design(snapshot: Snapshot) -> list[str]:
         _items(snapshot),
     ]
     if task.describe_sharing:
-        asked = f"“{design.question}” is asked about {counted(len(snapshot.items), task.unit)}."
+        asked = f"“{design.question}” is asked about {count(len(snapshot.items), task.unit)}."
         sentences = [f"{asked} The answer is {answer}.", f"{task.describe_sharing(design)}."]
     if len(design.conditions) > 1:
         sentences.append(
@@ -30,10 +30,10 @@ def describe_design(snapshot: Snapshot) -> list[str]:
     set_aside = describe_set_aside(design)
     extras = {
         f"{set_aside} for each participant": set_aside,
-        f"a quiz on the instructions, with {counted(design.quiz.attempts, 'attempt')}": (
+        f"a quiz on the instructions, with {count(design.quiz.attempts, 'attempt')}": (
             design.quiz.questions
         ),
-        f"{counted(len(design.questionnaire), 'closing question')}": design.questionnaire,
+        f"{count(len(design.questionnaire), 'closing question')}": design.questionnaire,
     }
     if present := [words for words, given in extras.items() if given]:
         sentences.append(f"The study also has {'; '.join(present)}.")
@@ -53,7 +53,7 @@ def _items(snapshot: Snapshot) -> str:
     truth = f"{which} with a known truth" if known else "with no known truth"
     share = snapshot.settings.items.positive_share
     mix = "" if share is None else f", with {share:.0%} positive items in each list"
-    return f"The lists are drawn from {counted(len(snapshot.items), 'item')}, {truth}{mix}."
+    return f"The lists are drawn from {count(len(snapshot.items), 'item')}, {truth}{mix}."
 
 
 def _condition(design: Design, name: str) -> str:

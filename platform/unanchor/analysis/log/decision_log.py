@@ -13,6 +13,7 @@ from unanchor.analysis.account import StudyAccount
 from unanchor.analysis.log.columns import Answer, Task
 from unanchor.analysis.log.items import Items
 from unanchor.errors import UnanchorError
+from unanchor.spelling import count
 from unanchor.tables.read import Table
 from unanchor.tables.table import shorten
 from unanchor.tables.typed import typed_frame
@@ -87,8 +88,8 @@ class DecisionLog:
         who = f'Participant "{shorten(first["participant"].iloc[0])}"' if with_id else "One person"
         answers = ", ".join(map(_SPELLINGS[self.answer], first[self.answer].head(FIRST_ANSWERS)))
         return [
-            f"Kept {len(frame):,} of {total:,} rows, from {people:,} participant"
-            f"{'s' * (people != 1)} in {sittings:,} sequence{'s' * (sittings != 1)}.",
+            f"Kept {len(frame):,} of {total:,} rows, from {count(people, 'participant')} "
+            f"in {count(sittings, 'sequence')}.",
             f"Columns: {', '.join(jobs)}.",
             f"{who} begins: {answers}.",
         ]

@@ -3,11 +3,12 @@
 import shlex
 from collections.abc import Iterable
 
+from unanchor.spelling import count
 from unanchor.tables.table import shorten
 
 
-def rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"
+def rows(number: int) -> str:
+    return count(number, "row")
 
 
 def quoted(values: Iterable[object], most: int = 5) -> str:

@@ -10,8 +10,8 @@ from unanchor.analysis.models.consistency import RaterAgreement
 from unanchor.analysis.ranking.model import PanelFit
 from unanchor.analysis.ranking.order import Disturbance
 from unanchor.analysis.ranking.reviews import Reviews
-from unanchor.analysis.wording import counted
 from unanchor.arrays import Floats
+from unanchor.spelling import count
 
 FEWEST_SHARED = 5
 
@@ -80,7 +80,7 @@ def on_overlap(reviews: Reviews) -> list[str]:
     elif (groups := connected_components(links, directed=False)[0]) > 1:
         cause = f"they fall into {groups:,} groups with no item in common"
     elif few := int(np.sum(shared < FEWEST_SHARED)):
-        cause = f"{few:,} of {counted(raters, 'rater')} share fewer than {FEWEST_SHARED} items"
+        cause = f"{few:,} of {count(raters, 'rater')} share fewer than {FEWEST_SHARED} items"
     if not cause:
         return []
     return [

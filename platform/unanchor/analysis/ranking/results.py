@@ -15,9 +15,9 @@ from unanchor.analysis.ranking import findings, outcome
 from unanchor.analysis.ranking.model import PanelFit, fit_panel
 from unanchor.analysis.ranking.order import find_disturbance, undisturbed
 from unanchor.analysis.ranking.reviews import Reviews
-from unanchor.analysis.wording import counted
 from unanchor.arrays import Codes, Floats
 from unanchor.errors import UnanchorError
+from unanchor.spelling import count
 
 MOST_LABELS = 100
 MOST_CELLS = 20_000_000
@@ -82,8 +82,8 @@ def rank(
     agreement = rater_agreement(decisions)
     shares = findings.error_shares(reviews, fit, disturbance)
     sentences = [
-        f"{counted(len(items), 'item')}, from {counted(len(decisions), 'answer')} by "
-        f"{counted(decisions.raters, 'rater')}. An estimate is {_MEANINGS[log.answer]}.",
+        f"{count(len(items), 'item')}, from {count(len(decisions), 'answer')} by "
+        f"{count(decisions.raters, 'rater')}. An estimate is {_MEANINGS[log.answer]}.",
         *findings.on_agreement(agreement),
         *findings.on_gain(shares, disturbance, "vote" if is_label else "mean"),
     ]
@@ -94,7 +94,7 @@ def rank(
             "belong there."
         )
     sentences.append(
-        f"Another review is most likely to change the outcome for {counted(again.sum(), 'item')}, "
+        f"Another review is most likely to change the outcome for {count(again.sum(), 'item')}, "
         "marked in review_again."
     )
     return Ranking(
@@ -118,7 +118,7 @@ def _usable(log: DecisionLog) -> tuple[Decisions, list[str]]:
     if frame.empty:
         raise UnanchorError(f"{log.path}: every participant is excluded, so nothing can be ranked.")
     if (blank := frame["item"].fillna("") == "").any():
-        warnings.append(f"Left out: {counted(blank.sum(), 'answer')} with no item.")
+        warnings.append(f"Left out: {count(blank.sum(), 'answer')} with no item.")
     if frame.loc[~blank, log.answer].nunique() < 2:
         raise UnanchorError(f"{log.path}: a ranking needs answers that differ, and has none.")
     return Decisions.of(frame[~blank], log.answer), warnings

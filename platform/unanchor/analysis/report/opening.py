@@ -9,7 +9,7 @@ from unanchor.analysis.primary import OUTCOMES, compares_conditions
 from unanchor.analysis.report.formats import outcome_format
 from unanchor.analysis.report.headline import headline
 from unanchor.analysis.results import Analysis
-from unanchor.analysis.wording import counted
+from unanchor.spelling import count
 
 Samples = dict[str, Analysis]
 """The same analysis of different people, under a short heading. The one that counts is first."""
@@ -41,11 +41,11 @@ def answers(analysis: Analysis) -> list[Answer]:
     """One for each sample."""
     found: list[Answer] = []
     for sample in samples_of(analysis).values():
-        count = sample.overall.participants
-        whom = f"Everyone who answered ({count:,})"
+        people = sample.overall.participants
+        whom = f"Everyone who answered ({people:,})"
         if sample is not analysis:
-            excluded = counted(analysis.overall.participants - count, "excluded participant")
-            whom = f"Without the {excluded} ({count:,} left)"
+            excluded = count(analysis.overall.participants - people, "excluded participant")
+            whom = f"Without the {excluded} ({people:,} left)"
         found.append(Answer(whom, [*_primary(sample, counts=not found), *headline(sample)]))
     return found
 

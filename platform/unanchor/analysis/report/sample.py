@@ -4,7 +4,8 @@ import pandas as pd
 
 from unanchor.analysis.log import DecisionLog
 from unanchor.analysis.results import Analysis
-from unanchor.analysis.wording import TextTable, counted
+from unanchor.analysis.wording import TextTable
+from unanchor.spelling import count
 
 RANDOMISED, CONSENTED, ANALYSED, EXCLUDED = "Randomised", "Consented", "Analysed", "Excluded"
 
@@ -24,15 +25,15 @@ def sample_sentences(analysis: Analysis) -> list[str]:
     log, overall = analysis.log, analysis.overall
     totals = _groups(log)[0].sum()
     given = (
-        f"{counted(overall.decisions, 'answer')} in "
-        f"{counted(log.frame['sequence'].nunique(), 'sequence')}"
+        f"{count(overall.decisions, 'answer')} in "
+        f"{count(log.frame['sequence'].nunique(), 'sequence')}"
     )
     if (first := totals.index[0]) == ANALYSED:
-        sentences = [f"The log holds {given}, by {counted(overall.participants, 'participant')}."]
+        sentences = [f"The log holds {given}, by {count(overall.participants, 'participant')}."]
     else:
         lost = [f"{totals[why]:,} {words}" for why, words in _LOSSES.items() if why in totals]
         sentences = [
-            f"Of the {counted(totals[first], 'participant')} {_ENTERED[first]}, "
+            f"Of the {count(totals[first], 'participant')} {_ENTERED[first]}, "
             + (f"{', '.join(lost)}, and the other {totals[ANALYSED]:,} " if lost else "all ")
             + f"are analysed, finished or not, with {given}."
         ]
@@ -52,7 +53,7 @@ def exclusion_table(log: DecisionLog) -> TextTable:
         reasons = people.loc[analysed & (people["excluded"] == 1), "exclusion_reason"]
     # A report gets passed on, and a researcher's own words may name the person.
     reasons = reasons.str.replace(r"(?s)researcher:.*", "a researcher's decision", regex=True)
-    rows = [(str(why), f"{count:,}") for why, count in reasons.value_counts().items()]
+    rows = [(str(why), f"{n:,}") for why, n in reasons.value_counts().items()]
     return TextTable("Reasons for exclusion", ("Reason", "People"), [*rows])
 
 

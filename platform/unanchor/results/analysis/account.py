@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from unanchor.analysis.account import StudyAccount
-from unanchor.analysis.wording import counted
 from unanchor.errors import UnanchorError
 from unanchor.oversight.orderings import ordering_notes
 from unanchor.recruitment.description import describe_offer
@@ -18,6 +17,7 @@ from unanchor.results.analysis.departures import (
     version_in_force,
 )
 from unanchor.results.log import Results
+from unanchor.spelling import count
 from unanchor.store.audit import count_early_looks, was_preregistered
 from unanchor.store.launches import read_launches
 from unanchor.store.outcomes import OUTCOMES
@@ -38,7 +38,7 @@ def account_of(root: Path, results: Results, people: pd.DataFrame) -> StudyAccou
     if is_live:
         screens = bool(launch and provider_named(launch.recruiter).service)
         if study.target:
-            recruitment += [f"The study asked for {counted(study.target, 'finished participant')}."]
+            recruitment += [f"The study asked for {count(study.target, 'finished participant')}."]
         recruitment += describe_offer(offer, screens=screens)
     account = StudyAccount(
         read_at=datetime.now(UTC),
@@ -85,7 +85,7 @@ def _arrivals(results: Results, people: pd.DataFrame) -> list[str]:
     routes = " and ".join(map(_route, people["recruiter"].unique()))
     declined = list(results.outcomes.values()).count("declined")
     return [
-        f"{counted(len(people), 'participant')} consented {when}, having come through {routes}"
+        f"{count(len(people), 'participant')} consented {when}, having come through {routes}"
         + (f"; {declined:,} more declined." if declined else ".")
     ]
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from unanchor import __version__
 from unanchor.analysis.account import moment
-from unanchor.analysis.wording import counted
+from unanchor.spelling import count
 from unanchor.study.preregistration import Preregistration, Terms, digest_of
 from unanchor.tables.text import read_text
 
@@ -48,14 +48,14 @@ def departures_of_conduct(
     """`filled` is the number of places that were filled, or None while the study runs."""
     found, planned = [], held.terms.participants
     if before := _consents_before(held, people):
-        found.append(f"It was written after {counted(before, 'participant')} had consented.")
+        found.append(f"It was written after {count(before, 'participant')} had consented.")
     if filled not in (None, planned):
         found.append(f"Recruitment ended with {filled:,} places filled, not {planned:,}.")
     if by_hand := int(people["exclusion_reason"].str.contains(r"(?:^|; )researcher:").sum()):
-        found.append(f"A researcher excluded {counted(by_hand, 'participant')}, by no rule.")
+        found.append(f"A researcher excluded {count(by_hand, 'participant')}, by no rule.")
     if early_looks:
         found.append(
-            f"The results were read {counted(early_looks, 'time')} before the last answer came in."
+            f"The results were read {count(early_looks, 'time')} before the last answer came in."
         )
     return found
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from unanchor.spelling import count
 from unanchor.study.item import Item
 from unanchor.study.settings import MAX_LIST_LENGTH, Design
 
@@ -36,5 +37,5 @@ def design_problems(design: Design, items: Sequence[Item]) -> list[str]:
 
 
 def describe(design: Design) -> str:
-    count = design.reviews_per_item
-    return f"Each file is read by {count} reviewer{'s' * (count > 1)}, who share the work evenly"
+    reviewers = count(design.reviews_per_item, "reviewer")
+    return f"Each file is read by {reviewers}, who share the work evenly"
