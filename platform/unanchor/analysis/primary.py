@@ -88,7 +88,7 @@ OUTCOMES = {
         "agreement with the control",
         "The chance that a reader of a few reviews decides as a reader of all of them does.",
         lambda measures: measures.agreement.contrasts if measures.agreement else {},
-        answers=(),  # No sequence has it. A task type names it as its own.
+        answers=(),  # It applies only where a task type names it as `own_outcome`.
         better="higher",
     ),
 }

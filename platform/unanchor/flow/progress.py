@@ -37,7 +37,7 @@ class Progress(NamedTuple):
 def load_progress(store: Store, token: str) -> Progress | None:
     with store.connect() as connection:
         who = find_by_token(connection, token)
-        if not who or who.stage != "task" or not who.listed:  # a desk knows the rest
+        if not who or who.stage != "task" or not who.listed:  # at a desk, there is no list
             return who and Progress(who)
         shown = read_shown(connection, who.id)
         if not shown or shown[-1].answered_at:  # the task ended between the two statements

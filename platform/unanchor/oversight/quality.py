@@ -157,7 +157,7 @@ def _gold_flags(
         return
     for who, steps in conduct.gold_answers(connection, cohort, snapshot.fingerprint).items():
         missed = [s.item for s in steps if design.is_right(s.answer, items[s.item].truth) is False]
-        # Of the whole list's, so that one early slip flags nobody who is still working.
+        # A share of all the list's gold items, so that one early slip flags nobody.
         if len(missed) / design.gold.count >= design.quality.gold_share:
             which = ", ".join(sorted(missed))
             yield (

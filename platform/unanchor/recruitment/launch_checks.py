@@ -72,7 +72,7 @@ def address_problems(launch: Launch, study: Study) -> list[str]:
     restart = f"Restart `unanchor serve` with {service.credentials} set"
     if launch.recruiter not in health.get("checks", ()):
         return [f"{cannot} {restart}."]
-    # Ours first, so that a service that is down is not blamed on the server.
+    # Look up our own account first, so that a service that is down is not blamed on the server.
     if service.find_account and service.find_account(launch.terms) != health.get("account"):
         cause = health.get("problem", "Its credentials are those of another account.")
         return [f"{cannot} {cause} {restart} as it is here."]

@@ -104,7 +104,7 @@ def pay(
                 unanswered = 0
             on_progress()
         if any(line.action in ("reject", "complete") for line in result.done):
-            # These free or fill places. If this fails, `status` does the same.
+            # Rejections free places and completions fill them. `status` catches up if this fails.
             with contextlib.suppress(ServiceError):
                 reconcile(campaign, is_in_doubt)
     return result

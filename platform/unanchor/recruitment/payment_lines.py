@@ -147,7 +147,7 @@ def lines_for(
 
 def _explain(account: Account, request: PayRequest) -> Iterator[Line]:
     """The researcher's word on payments that we did not make. A name outweighs "all"."""
-    # What they say that they paid themselves is this money, and not as much again.
+    # If the researcher says that they paid this person, these payments are that money.
     is_theirs = account.person in request.received or (
         request.names("mark_paid", account) and not account.under_way
     )

@@ -101,7 +101,7 @@ def claim_as_new(folder: Path) -> str:
             raise UnanchorError(f"{URL_VARIABLE}: for a new study, name an empty database.")
         store.require_writable()
         _refuse_the_original(store, folder)
-    # If the answer was a slip, this may be the only copy of people's work.
+    # If --new was given by mistake, this may be the only copy of people's work.
     kept = folder / f"{DATABASE_FILE}.copied-{time.strftime('%Y%m%d-%H%M%S')}.zip"
     back_up(folder, kept)
     for ending in ("", "-wal", "-shm"):

@@ -100,7 +100,7 @@ class Identity:
                     f"If the study has moved here, run `unanchor claim {self.folder} --moved`. "
                     f"If this is to be a new study, run `unanchor claim {self.folder} --new`.",
                 )
-            # There is nothing to lose or to do twice, so it just stops sharing the keys.
+            # This copy has nothing to lose or to do twice, so it only needs keys of its own.
             with self._database.exclusive() as connection:
                 connection.execute(update(schema.study), new_keys())
                 set_homes(connection, [Home.of(self.folder)])

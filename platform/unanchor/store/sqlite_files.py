@@ -106,7 +106,7 @@ class FileWatch:
         self._file, self._paths = file, (str(file), str(log_of(file)))
         self._lock = threading.Lock()
         self._fault: str | None = None
-        # It keeps hold of the real database, whatever becomes of the names.
+        # This connection keeps the real database open, even if its files are renamed or deleted.
         self._keeper = _connect(file, _CHECKPOINT_SECONDS)
         _version(self._keeper)
         self._folder = file.parent.stat()

@@ -62,7 +62,7 @@ def places(orders: Orders, questions: list[str], texts: "pd.Series[str]") -> pd.
 def _known_as(question: str, text: str, stem: str, stem_is_question: bool) -> list[str]:
     question = as_typed(question)
     if not stem_is_question:
-        # Itself, its loop's number, or the matrix or block that it is named after.
+        # The question's name, its loop's number, or the matrix or block that it is named after.
         return [question, question.partition("_")[0], question.rpartition("_")[0]]
     if question.startswith(f"{stem}_"):
         return [question.removeprefix(f"{stem}_"), text.rpartition(" - ")[2]]

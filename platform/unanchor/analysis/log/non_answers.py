@@ -84,7 +84,7 @@ def _named_events(
     fixed = given[(given["nunique"] == 1) & (given["size"] >= FEWEST_OF_A_KIND)]
     are_screens = fixed.index.isin(screens)
     events = cells.isin(fixed.index[are_screens | (tells_kinds & (fixed["first"] == 0))])
-    # Where both the column's name and its values say so, the count need not.
+    # If the column's name and its values both point to screens, the rows need not be improbable.
     return (
         events
         if _chance(events, answers) < (1 if tells_kinds and are_screens.any() else RARE)

@@ -13,7 +13,7 @@ EPOCH_SECONDS = (8e8, 4e9)
 YEAR_2005 = 1.105e9
 SPREADSHEET_DAYS = (30_000, 70_000)
 EXACT_DIGITS = 15
-# What people take for a decision; the steps between ids are rarely so.
+# How long a decision usually takes. The gaps between ids rarely fall in this range.
 USUAL_SECONDS = (0.05, 1800)
 _OF_TIMES = re.compile(
     "time|date|stamp|epoch|unix|utc|when|start|end|creat|submit|(_|^)(at|ts|ms)$"

@@ -31,7 +31,7 @@ MOST_SEPARATE_DRIFTS = 8
 SHORTEST_SITTING_WITH_OWN_TRAITS = 10
 # The share of a term's variance that must be left among the answers about one item.
 LEAST_VARIATION = 0.1
-# How much of a shared departure is kept at each step. The first is the first answer's alone.
+# The share of an early effect that is left after each step. At 0, only the first answer has it.
 SETTLING_IN = (0.0, 0.6, 0.9)
 
 

@@ -33,8 +33,8 @@ def _log_time(persistence: float) -> float:
 
 
 # The priors keep the fit finite where the data says nothing, as with perfectly separated answers.
-# Only the pace's says much: that the persistence is probably between 0.74 and 0.98. Short
-# sequences of yes and no hardly show it, and a drift that is not there has none.
+# Only the prior on the drift's pace is informative: the persistence is probably between 0.74 and
+# 0.98. Short sequences of yes and no hardly show it, and without drift it is undefined.
 _COEFFICIENT = _Kind(0, 0, 10)
 _TRAIT, _BETWEEN_TRAITS = _Kind(0.5, 0, 3), _Kind(0, 0, 3)
 _DRIFT = _Kind(0.1, 0, 2.5, low=NO_DRIFT)

@@ -99,7 +99,7 @@ class Sweep:
         standards = self.standards
         twice = -(self.errors @ self.residuals + standards.log_determinant)
         if self._surprise:
-            # Each stand-in's own chance gives way to its answer's.
+            # Replace each normal stand-in's density with the chance of the real answer.
             normal = np.log(standards.diagonal) - self.residuals**2 / standards.diagonal
             twice += np.sum(2 * self._surprise.log_chance - normal)
         return float(twice) / 2
