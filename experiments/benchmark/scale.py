@@ -128,7 +128,8 @@ def _pages(site: Site) -> Iterator[Cost]:
         someone = re.findall(r"\bp[0-9a-f]{12}\b", listing)[0]
         for path in ADMIN_PAGES * 3:
             visit(f"`/admin/{path.partition('?id')[0]}`", f"/admin/{path.format(someone=someone)}")
-        form = {"csrf": Page(listing).hidden["csrf"], "format": "csv", "peek": "yes"}
+        csrf = re.findall(r'name="csrf" value="(.*?)"', listing)[0]
+        form = {"csrf": csrf, "format": "csv", "peek": "yes"}
         for path in ADMIN_FORMS:
             visit(f"`/admin/{path}`", f"/admin/{path}", form)
     yield from (Cost(what, median(times[what]), peaks[what]) for what in times)
