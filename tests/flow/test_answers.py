@@ -45,7 +45,13 @@ def test_in_one_group_repeats_and_a_withdrawal_harm_nobody_else(site, make_study
     stages.withdraw(store, gone.who)
     group = [advance(store, twice, 0), *(advance(store, who) for who in (twice, late, gone, plain))]
 
-    assert commit_advances(store, group, wait=False) == [True, False, False, False, True]
+    assert commit_advances(store, group, wait=False) == [
+        group[0].following,
+        None,
+        None,
+        None,
+        group[4].following,
+    ]
     assert decisions(store) == [(twice.who.id, 0), (late.who.id, 0), (plain.who.id, 1)]
     # What a server remembers is what the database holds, to the last digit.
     assert load_progress(store, plain.who.token) == group[-1].following
@@ -72,7 +78,7 @@ def test_no_answer_lands_after_a_withdrawal_that_has_begun(shared):
         with store.write() as connection:
             stages.retract(connection, leaving.who.id)
             group = [advance(store, leaving), advance(store, other)]
-            assert commit_advances(store, group, wait=False) == [False, True]
+            assert commit_advances(store, group, wait=False) == [None, group[1].following]
             alone = pool.submit(save_answer, store, store.snapshot(), given(leaving))
             wait_until_one_is_blocked(store)
         assert alone.result() is None

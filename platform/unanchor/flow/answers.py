@@ -9,8 +9,9 @@ from unanchor.flow.progress import Progress, load_progress
 from unanchor.flow.stages import move, stage_after
 from unanchor.responses.answer import Answer, value_of
 from unanchor.store.answers import commit_open_steps, lock_open_steps, save_steps
-from unanchor.store.steps import Signals, Values, presentation
+from unanchor.store.steps import Signals
 from unanchor.store.study_store import Store
+from unanchor.store.upsert import Values
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.interface import Done
 
@@ -30,17 +31,10 @@ class Advance(NamedTuple):
     following: Progress
 
 
-def _row(progress: Progress) -> Values:
-    assert progress.step
-    return presentation(
-        progress.who.id, progress.position, progress.shown_at, progress.step._asdict()
-    )
-
-
 def _answered_row(given: Given) -> Values:
     now = max(time.time(), given.progress.shown_at)  # the clock may have been set back
     answer = {"answered_at": now, **given.answer._asdict(), **given.signals._asdict()}
-    return {**_row(given.progress), **answer}
+    return {**given.progress.row, **answer}
 
 
 def plan_advance(store: Store, snapshot: Snapshot, given: Given) -> Advance:
@@ -52,27 +46,30 @@ def plan_advance(store: Store, snapshot: Snapshot, given: Given) -> Advance:
     step = choose_step(store, snapshot, who, done)
     # The time that a slow ordering took is no part of the next item's reading time.
     following = Progress(who, done, step, max(time.time(), answered["answered_at"]))
-    return Advance((answered, _row(following)), following)
+    return Advance((answered, following.row), following)
 
 
-def commit_advances(store: Store, advances: Sequence[Advance], *, wait: bool) -> list[bool]:
-    """Whether each was stored. An answer to a step that is over is not, nor a person's second.
+def commit_advances(
+    store: Store, advances: Sequence[Advance], *, wait: bool
+) -> list[Progress | None]:
+    """Where each leads. None for an answer to a step that is over, and for a person's second.
 
-    Without `wait`, neither is one that would have to wait for that person's other request.
+    Without `wait`, also for one that would have to wait for that person's other request.
     """
     first = {each.following.who.id: each for each in reversed(advances)}
     positions = {who: len(each.following.done) for who, each in first.items()}
     rows = [row for each in first.values() for row in each.rows]
     saved = {who: first[who] for who in commit_open_steps(store, positions, rows, wait=wait)}
-    return [saved.get(each.following.who.id) is each for each in advances]
+    return [
+        each.following if saved.get(each.following.who.id) is each else None for each in advances
+    ]
 
 
 def save_answer(store: Store, snapshot: Snapshot, given: Given) -> Progress | None:
     """Where the answer leads, once it is committed. None if its step was already over."""
     progress, who = given.progress, given.progress.who
     if not progress.is_last:
-        advance = plan_advance(store, snapshot, given)
-        return advance.following if commit_advances(store, [advance], wait=True)[0] else None
+        return commit_advances(store, [plan_advance(store, snapshot, given)], wait=True)[0]
     with store.exclusive() as connection:
         if not lock_open_steps(connection, {who.id: progress.position}):
             return None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unanchor.store.database import Connection
-from unanchor.store.places import Place, count_opened, find_vacancy, open_places
+from unanchor.store.places import Place, count_opened, find_vacancies
 from unanchor.store.schema import Mode
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.registry import task_of
@@ -35,21 +35,26 @@ def wanted_by_condition(snapshot: Snapshot, target: int) -> Counter[str]:
     return wanted
 
 
-def find_place(connection: Connection, snapshot: Snapshot, mode: Mode, limit: int) -> Place | None:
-    """A free or abandoned place among the first `limit`; a new block opens only if none is."""
-    if place := find_vacancy(connection, snapshot, mode, limit):
-        return place
+def find_places(
+    connection: Connection, snapshot: Snapshot, mode: Mode, limit: int, count: int
+) -> list[Place]:
+    """So many among the first `limit`, then the rest of any new block; or none if they do not fit.
+
+    Free and abandoned places come first, and a new block opens only when they have run out.
+    """
+    places = find_vacancies(connection, snapshot, mode, limit, count)
+    if len(places) == count:
+        return places
     opened = count_opened(connection, snapshot, mode)
-    if opened >= limit:
-        return None
-    number = opened // len(snapshot.settings.conditions)
-    block = draw_block(snapshot, number)
-    places = [
-        Place(slot, number, condition, block.listed)
-        for slot, condition in enumerate(block.conditions, start=opened)
-    ]
-    open_places(connection, snapshot, mode, places)
-    return places[0]
+    if opened + count - len(places) > limit:
+        return []
+    while len(places) < count:
+        number = opened // len(snapshot.settings.conditions)
+        block = draw_block(snapshot, number)
+        for condition in block.conditions:
+            places.append(Place(opened, number, condition, block.listed))
+            opened += 1
+    return places
 
 
 def outside_the_blocks(snapshot: Snapshot, condition: str, seed: int) -> Place:

@@ -1,16 +1,16 @@
-"""Enrolling someone who has answered the consent page."""
+"""Enrolling the people who have answered the consent page."""
 
 import secrets
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Hashable, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from unanchor.flow.assignment import find_place, outside_the_blocks
+from unanchor.flow.arrival import Arrival, Refusal
+from unanchor.flow.assignment import find_places, outside_the_blocks
 from unanchor.store.database import Connection
-from unanchor.store.participants import Participant, find_by_hash, save_participant, set_submission
-from unanchor.store.places import UNLIMITED, Place, has_room, hold_place
-from unanchor.store.schema import Mode
+from unanchor.store.participants import Participant, find_by_hashes, save_newcomers, set_submission
+from unanchor.store.places import UNLIMITED, Place, has_room, hold_places
 from unanchor.store.study_store import Store, Study, freeze, read_study
 from unanchor.study.keep_out import hash_id
 from unanchor.study.snapshot import Snapshot
@@ -18,33 +18,19 @@ from unanchor.tasks.registry import desk_of, task_of
 
 # No letters that look like digits, and no digits alone for a spreadsheet to turn into a number.
 _CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
+_CODE_LENGTH = 8
+
+Row = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Arrival:
-    recruiter: str
-    mode: Mode
-    worker_id: str
-    submission_id: str | None = None
-    """Known only to this person and their recruiter, so it proves who is resuming."""
-    batch_id: str | None = None
-    guaranteed: bool = False
-    """A service has admitted them, so they are never turned away as full, paused or stopped."""
-    verified: bool = False
-    """The service has confirmed that this submission is this worker's."""
-    condition: str | None = None
-    """Given in advance to someone who takes no place: a trial, or an unconfirmed MTurk id."""
-    is_affordable: Callable[[Connection], bool] = lambda connection: True
-    """Asked in the transaction that gives them a place, so that two cannot share the last money."""
+class Application(NamedTuple):
+    """An answer to the consent page."""
 
-
-class Refusal(Exception):
-    """A visitor is turned away. `reason` is a key of the study's wording."""
-
-    def __init__(self, reason: str, status: int = 200) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.status = status
+    snapshot: Snapshot
+    """The one whose consent text they were shown."""
+    arrival: Arrival
+    owner_key: str
+    consents: bool
 
 
 class StudyChanged(Exception):
@@ -59,98 +45,127 @@ def _place_limit(study: Study, arrival: Arrival) -> int:
     return study.target
 
 
-def check_room(store: Store, study: Study, arrival: Arrival) -> None:
+def is_full(connection: Connection, study: Study, snapshot: Snapshot, arrival: Arrival) -> bool:
+    """Whether the target or the budget has been reached, for people who come this way."""
+    is_free = desk_of(snapshot) or has_room(connection, snapshot, arrival.mode, study.target)
+    return not (is_free and arrival.can_afford(connection, 1))
+
+
+def check_room(study: Study, arrival: Arrival, *, is_full: bool) -> None:
     """Refuse before the consent page what `enrol` would refuse after it."""
-    snapshot = store.snapshot(study.fingerprint)
-    with store.connect() as connection:
-        limit = _place_limit(study, arrival)
-        is_free = desk_of(snapshot) or has_room(connection, snapshot, arrival.mode, limit)
-        if not (is_free and arrival.is_affordable(connection)):
-            raise Refusal("full")
+    if _place_limit(study, arrival) != UNLIMITED and is_full:
+        raise Refusal("full")
 
 
-def enrol(
-    store: Store, snapshot: Snapshot, arrival: Arrival, owner_key: str, *, consents: bool
-) -> Participant:
-    """Record the answer to the consent page. Someone already enrolled is returned unchanged."""
+def enrol(store: Store, applications: Sequence[Application]) -> list[Participant]:
+    """Record all of these answers, or none. Someone already enrolled is returned unchanged."""
     with store.exclusive() as connection:
         study = read_study(connection)
-        worker_hash = hash_id(study.id_key, arrival.worker_id)
-        known = find_by_hash(connection, arrival.mode, worker_hash)
-        if known and known.stage != "declined":
-            return known
-        if study.fingerprint != snapshot.fingerprint:
-            raise StudyChanged
-        row = _identity(snapshot, arrival)
-        row |= {"worker_hash": worker_hash, "owner_key": owner_key}
-        place = None
-        if consents:
-            place = _assign(connection, study, snapshot, arrival, row["seed"])
-            row |= {
-                "stage": "instructions",
-                "condition": place.condition,
-                "place": place.number,
-                "block": place.block,
-                "listed": place.listed,
-                **_length(snapshot, place),
-                "ended_at": None,
-            }
-        else:
-            row |= {"stage": "declined", "listed": [], "steps": 0, "ended_at": row["consented_at"]}
-            if not arrival.submission_id:
-                row["worker_id"] = None
-
-        # Someone who declined may change their mind.
-        participant = save_participant(connection, row, replacing=known)
-        if place and place.number is not None:
-            hold_place(connection, snapshot, arrival.mode, place.number, participant.id)
-        if consents and arrival.mode == "live" and not study.frozen_at:
-            freeze(connection)
-    return participant
+        return [
+            who
+            for _, alike in groupby(applications, _case)
+            for who in _enrol_alike(connection, study, list(alike))
+        ]
 
 
-def _length(snapshot: Snapshot, place: Place) -> dict[str, int]:
-    if not place.listed:
-        return {"steps": 0}
-    task = task_of(snapshot)
-    return {
-        "steps": task.count_steps(place.condition, place.listed),
-        "pauses": task.count_pauses(place.condition, place.listed),
-    }
+def _case(application: Application) -> Hashable:
+    """All that decides whether someone gets a place, and of which kind."""
+    snapshot, arrival, _, consents = application
+    way_in = arrival.mode, arrival.guaranteed, arrival.condition, arrival.can_afford
+    return snapshot.fingerprint, consents, way_in
 
 
-def _identity(snapshot: Snapshot, arrival: Arrival) -> dict[str, Any]:
+def _enrol_alike(
+    connection: Connection, study: Study, alike: Sequence[Application]
+) -> list[Participant]:
+    hashes = [hash_id(study.id_key, each.arrival.worker_id) for each in alike]
+    known = find_by_hashes(connection, alike[0].arrival.mode, hashes)
+    # Someone who declined may change their mind.
+    people = {key: who for key, who in known.items() if who.stage != "declined"}
+    new: dict[str, Row] = {}
+    for key, application in zip(hashes, alike, strict=True):
+        if key not in people and key not in new:
+            new[key] = _answer_row(application, key)
+    if new:
+        people.update(zip(new, _add(connection, study, alike[0], [*new.values()]), strict=True))
+    return [people[key] for key in hashes]
+
+
+def _add(
+    connection: Connection, study: Study, case: Application, rows: list[Row]
+) -> list[Participant]:
+    snapshot, arrival, _, consents = case
+    if study.fingerprint != snapshot.fingerprint:
+        raise StudyChanged
+    if not consents:
+        return save_newcomers(connection, rows)
+    places = _assign(connection, study, snapshot, arrival, [row["seed"] for row in rows])
+    for row, place in zip(rows, places, strict=False):
+        row |= _place_row(snapshot, place)
+    people = save_newcomers(connection, rows)
+    hold_places(connection, snapshot, arrival.mode, places, [who.id for who in people])
+    if arrival.mode == "live" and not study.frozen_at:
+        freeze(connection)
+    return people
+
+
+def _answer_row(application: Application, worker_hash: str) -> Row:
+    snapshot, arrival, owner_key, consents = application
+    now = time.time()
     return {
         "mode": arrival.mode,
         "recruiter": arrival.recruiter,
-        "worker_id": arrival.worker_id,
+        "worker_id": arrival.worker_id if consents or arrival.submission_id else None,
+        "worker_hash": worker_hash,
         "submission_id": arrival.submission_id,
         "batch_id": arrival.batch_id,
         "pseudonym": f"p{secrets.token_hex(6)}",
         "token": secrets.token_urlsafe(18),
-        "completion_code": "".join(secrets.choice(_CODE_LETTERS) for _ in range(8)),
+        "owner_key": owner_key,
+        "completion_code": _completion_code(),
         # Small enough for a spreadsheet to hold exactly.
         "seed": secrets.randbits(48),
         "fingerprint": snapshot.fingerprint,
         "consent_version": snapshot.consent_version,
-        "consented_at": time.time(),
+        "consented_at": now,
+        "stage": "instructions" if consents else "declined",
+        "ended_at": None if consents else now,
     }
 
 
+def _completion_code() -> str:
+    """From one draw, since each is a call into the system."""
+    base = len(_CODE_LETTERS)
+    number = secrets.randbelow(base**_CODE_LENGTH)
+    return "".join(_CODE_LETTERS[number // base**digit % base] for digit in range(_CODE_LENGTH))
+
+
+def _place_row(snapshot: Snapshot, place: Place) -> Row:
+    number, block, condition, listed = place
+    row = {"place": number, "block": block, "condition": condition, "listed": listed}
+    if listed:
+        task = task_of(snapshot)
+        row["steps"] = task.count_steps(condition, listed)
+        row["pauses"] = task.count_pauses(condition, listed)
+    return row
+
+
 def _assign(
-    connection: Connection, study: Study, snapshot: Snapshot, arrival: Arrival, seed: int
-) -> Place:
-    place: Place | None
+    connection: Connection, study: Study, snapshot: Snapshot, arrival: Arrival, seeds: list[int]
+) -> list[Place]:
+    """A place for each seed, followed by any that are left of a new block."""
+    count = len(seeds)
     if desk_of(snapshot):
         _place_limit(study, arrival)  # a pause or a stop still turns newcomers away
-        place = Place(None, None, snapshot.settings.conditions[0], [])
+        places = [Place(None, None, snapshot.settings.conditions[0], [])] * count
     elif arrival.condition:
-        return outside_the_blocks(snapshot, arrival.condition, seed)
+        return [outside_the_blocks(snapshot, arrival.condition, seed) for seed in seeds]
     else:
-        place = find_place(connection, snapshot, arrival.mode, _place_limit(study, arrival))
-    if not (place and arrival.is_affordable(connection)):
+        limit = _place_limit(study, arrival)
+        places = find_places(connection, snapshot, arrival.mode, limit, count)
+    if not (places and arrival.can_afford(connection, count)):
         raise Refusal("full")
-    return place
+    return places
 
 
 def rebind(store: Store, participant: Participant, arrival: Arrival) -> Participant:

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from unanchor.flow.enrolment import Refusal
+from unanchor.flow.arrival import Refusal
 from unanchor.responses.answer import value_of
 from unanchor.store.participants import Participant, find_by_token
-from unanchor.store.steps import read_shown
+from unanchor.store.steps import presentation, read_shown
 from unanchor.store.study_store import Store
+from unanchor.store.upsert import Values
 from unanchor.tasks.interface import Done, Step
 
 
@@ -24,6 +25,12 @@ class Progress(NamedTuple):
     @property
     def is_last(self) -> bool:
         return self.position == self.who.steps + self.who.pauses
+
+    @property
+    def row(self) -> Values:
+        """The step as it is stored before its page leaves."""
+        assert self.step
+        return presentation(self.who.id, self.position, self.shown_at, self.step._asdict())
 
     @property
     def step_name(self) -> str:

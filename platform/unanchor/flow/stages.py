@@ -1,4 +1,4 @@
-"""The stage machine: every change of a participant's stage goes through `move`.
+"""The stage machine: every change of a participant's stage goes through `move_alike`.
 
     instructions -> quiz -> task -> questionnaire -> finished
                      |
@@ -10,7 +10,9 @@ A move is conditional on the stage that it leaves, so a repeated request changes
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from unanchor.flow.choosing import choose_step
 from unanchor.flow.progress import Progress
@@ -44,34 +46,57 @@ def _first_step(store: Store, snapshot: Snapshot, who: Participant, stage: Stage
     return choose_step(store, snapshot, who, ()) if stage == "task" and who.listed else None
 
 
+class Move(NamedTuple):
+    who: Participant
+    stage: Stage
+    first: Step | None = None
+    """Entering a listed task needs its first step, chosen before the transaction began."""
+
+
+def move_alike(
+    connection: Connection, moves: Sequence[Move], *, wait: bool = True, **values: Any
+) -> dict[int, Progress]:
+    """Take people from one stage to one other, with all that this entails.
+
+    Returns where they are now, by id, less anyone for whom another request got there first.
+    """
+    now, stage = time.time(), moves[0].stage
+    if stage not in WORKING:
+        values["ended_at"] = now
+    moved = change_stage(connection, [each.who for each in moves], stage, values, wait=wait)
+    arrived = {
+        who.id: Progress(who._replace(stage=stage), (), first, now)
+        for who, _, first in moves
+        if who.id in moved
+    }
+    if firsts := [each.row for each in arrived.values() if each.step]:
+        save_steps(connection, firsts)
+    elif stage not in WORKING:
+        for who_id in arrived:
+            (settle_place if stage == "finished" else release_place)(connection, who_id)
+    return arrived
+
+
 def move(
     connection: Connection, who: Participant, stage: Stage, first: Step | None = None, **values: Any
 ) -> bool:
-    """Enter a stage, with all that this entails. False if another request got there first.
-
-    Entering a listed task needs its `first` step, chosen before the transaction began.
-    """
-    now = time.time()
-    if stage not in WORKING:
-        values["ended_at"] = now
-    if not change_stage(connection, who, stage, values):
-        return False
-    if first:
-        save_steps(connection, [steps.presentation(who.id, 1, now, first._asdict())])
-    elif stage == "finished":
-        settle_place(connection, who.id)
-    elif stage not in WORKING:
-        release_place(connection, who.id)
-    return True
+    """False if another request got there first."""
+    return bool(move_alike(connection, [Move(who, stage, first)], **values))
 
 
-def leave_instructions(store: Store, snapshot: Snapshot, who: Participant) -> Progress | None:
-    """Where they are now. None if another request got there first."""
+def plan_start(store: Store, snapshot: Snapshot, who: Participant) -> Move:
+    """For someone who leaves the instructions."""
     stage = stage_after(snapshot.settings, who.stage)
-    first = _first_step(store, snapshot, who, stage)
+    return Move(who, stage, _first_step(store, snapshot, who, stage))
+
+
+def commit_starts(store: Store, starts: Sequence[Move], *, wait: bool) -> list[Progress | None]:
+    """Where each is now. None if another request got there first or, without `wait`, is at it."""
+    arrived: dict[int, Progress] = {}
     with store.write() as connection:
-        has_moved = move(connection, who, stage, first)
-    return Progress(who._replace(stage=stage), (), first, time.time()) if has_moved else None
+        for _, alike in groupby(starts, attrgetter("stage")):
+            arrived |= move_alike(connection, list(alike), wait=wait)
+    return [arrived.get(each.who.id) for each in starts]
 
 
 def submit_replies(

@@ -47,9 +47,10 @@ def browser_of(who: Participant, form: Mapping[str, str]) -> Browser:
     return Browser.posting(who, form.get("owner", ""), whole_number(form.get("browser", "")))
 
 
-def may_be_answer(form: Mapping[str, str]) -> bool:
-    """Whether it is posted from a step of the task, and is no withdrawal."""
-    return "withdraw" not in form and form.get("step", "").isdigit()
+def may_be_ordinary(form: Mapping[str, str]) -> bool:
+    """Whether it is posted from the instructions or a step of the task, and is no withdrawal."""
+    step = form.get("step", "")
+    return "withdraw" not in form and (step.isdigit() or step == "instructions")
 
 
 def take_step(store: Store, form: Mapping[str, str]) -> Screen:
@@ -76,7 +77,9 @@ def _advance(store: Store, progress: Progress, browser: Browser, form: Mapping[s
             return given
         following = save_answer(store, snapshot, given)
     elif who.stage == "instructions":
-        following = stages.leave_instructions(store, snapshot, who)
+        [following] = stages.commit_starts(
+            store, [stages.plan_start(store, snapshot, who)], wait=True
+        )
     elif who.stage in ("quiz", "questionnaire"):
         replies, mistakes = read_replies(questions_at(snapshot.settings, who.stage), form)
         if mistakes:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from urllib.parse import urlencode
 
-from unanchor.flow.enrolment import Arrival, Refusal
+from unanchor.flow.arrival import Arrival, Refusal
 from unanchor.recruitment.account import OTHER, WORK
 from unanchor.recruitment.providers.arrival_check import ArrivalCheck, HandBack
 from unanchor.recruitment.providers.link import arrival as link
 from unanchor.recruitment.providers.registry import DEFAULT_PROVIDER, all_providers
-from unanchor.recruitment.spending import link_can_afford_another
+from unanchor.recruitment.spending import link_can_afford
 from unanchor.store.launches import read_launches
 from unanchor.store.ledger import read_payments
 from unanchor.store.participants import Participant
@@ -35,8 +35,18 @@ def _check(store: Store, who: Arrival | Participant) -> ArrivalCheck | None:
     return _checks(store).get(who.mode) if who.recruiter in SERVICES else None
 
 
-def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | None:
-    """Who the link says this is, or None for a preview. People who resume come through here too."""
+def is_preview(query: Mapping[str, str]) -> bool:
+    return "trial" not in query and any(service.is_preview(query) for service in SERVICES.values())
+
+
+def is_plain_link(query: Mapping[str, str]) -> bool:
+    """Whether it is the open link or a single-use one, for which no service has to be asked."""
+    names_a_service = any(service.link_parameter in query for service in SERVICES.values())
+    return not (names_a_service or "trial" in query or is_preview(query))
+
+
+def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival:
+    """Who the link says this is. People who resume come through here too."""
     if "trial" in query:
         condition = query.get("condition")
         conditions = store.snapshot(study.fingerprint).settings.conditions
@@ -44,16 +54,16 @@ def arrive(store: Store, study: Study, query: Mapping[str, str]) -> Arrival | No
         if not is_ours or condition not in (None, *conditions):
             raise Refusal("bad_link", 403)
         return Arrival("trial", "trial", link.clean_id(query["participant"]), condition=condition)
-    if any(service.is_preview(query) for service in SERVICES.values()):
-        return None
-    if any(service.link_parameter in query for service in SERVICES.values()):
+    if not is_plain_link(query):
         for check in _checks(store).values():
             if arrival := check.arrive(query):
                 return arrival
         # A study that was listed by hand comes with these parameters too, on the open link.
         if study.recruitment.id_parameter not in query:
             raise Refusal("bad_link", 403)
-    return link.arrive(study, query)
+    arrival = link.arrive(study, query)
+    has_budget = study.recruitment.budget is not None
+    return replace(arrival, can_afford=link_can_afford) if has_budget else arrival
 
 
 def own_link(store: Store, who: Participant) -> str | None:
@@ -71,8 +81,6 @@ def admit(store: Store, study: Study, arrival: Arrival) -> Arrival:
         raise Refusal("closed")
     if check := _check(store, arrival):
         arrival = check.admit(arrival)
-    elif arrival.mode == "live" and study.recruitment.budget is not None:
-        arrival = replace(arrival, is_affordable=link_can_afford_another)
     if arrival.mode == "live" and store.keeps_out(arrival.worker_id):
         raise Refusal("repeat")
     return arrival

@@ -98,10 +98,9 @@ class Books:
         left = (each for each in self.accounts if each.came_by_link and each.has_left)
         return self.committed + sum(map(_still_to_earn, left))
 
-    @property
-    def can_afford_another(self) -> bool:
+    def can_afford(self, newcomers: int) -> bool:
         terms = self.launch.terms
-        cost = (terms.reward or ZERO) + terms.bonus
+        cost = newcomers * ((terms.reward or ZERO) + terms.bonus)
         return (
             terms.budget is None or not cost or self.most_for_those_admitted + cost <= terms.budget
         )
@@ -166,7 +165,7 @@ def spend(connection: Connection, mode: Mode = "live") -> Spend:
     return read_books(connection, read_launch(connection, mode)).spend
 
 
-def link_can_afford_another(connection: Connection) -> bool:
+def link_can_afford(connection: Connection, newcomers: int) -> bool:
     """Nothing else bounds a link's cost, since each person who leaves is owed a part payment."""
     launch = read_launch(connection, "live")
     if service_of(launch) or launch.terms.budget is None:
@@ -175,9 +174,9 @@ def link_can_afford_another(connection: Connection) -> bool:
     terms = [launch.terms, *(each.terms for each in read_past_terms(connection))]
     most = max(each.reward or ZERO for each in terms) + max(each.bonus for each in terms)
     further = from_cents(total_besides(connection, "live", WORK))
-    if further + (count_workers(connection, "live") + 1) * most <= launch.terms.budget:
+    if further + (count_workers(connection, "live") + newcomers) * most <= launch.terms.budget:
         return True
-    return read_books(connection, launch).can_afford_another
+    return read_books(connection, launch).can_afford(newcomers)
 
 
 def may_be_owed(connection: Connection, mode: Mode = "live") -> set[int]:

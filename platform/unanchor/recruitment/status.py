@@ -231,7 +231,7 @@ def _about_money(standing: Standing, spend: Spend) -> list[Advice]:
     is_short = launch.state == "open" and (coming < launch.target or not launch.target)
     if spend.budget is not None and spend.committed > spend.budget:
         advice.append(Advice("More is committed than the budget allows. Raise it in study.toml."))
-    elif is_short and not (service_of(launch) or standing.books.can_afford_another):
+    elif is_short and not (service_of(launch) or standing.books.can_afford(1)):
         text = (
             "The link turns newcomers away, since the budget could not pay another person as "
             "well as everyone who has begun. Raise it in study.toml."

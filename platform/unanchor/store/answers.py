@@ -1,9 +1,4 @@
-"""Storing answers: a whole group of them in a few statements, whatever its size.
-
-Every statement, and every row of an `executemany`, makes the thread queue again for the
-interpreter's lock while it holds the database's. These are written as text, because SQLAlchemy
-would compile a statement of many rows anew every time.
-"""
+"""Storing answers: a whole group of them in a few statements, whatever its size."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -13,25 +8,17 @@ from sqlalchemy import Connection
 from unanchor.responses.answer import Answer
 from unanchor.store.database import Database
 from unanchor.store.schema import presentations
-from unanchor.store.steps import Signals, Values
+from unanchor.store.steps import Signals
+from unanchor.store.upsert import Upsert, Values
 
 Positions = Mapping[int, int]
 """The position that is being answered, by participants.id."""
 
-_NAMES = presentations.c.keys()
-_COLUMNS = ", ".join(_NAMES)
-_ANSWER = ", ".join(
-    f"{name} = excluded.{name}" for name in ("answered_at", *Answer._fields, *Signals._fields)
+_SAVE = Upsert(
+    presentations,
+    presentations.c.keys(),
+    changing=("answered_at", *Answer._fields, *Signals._fields),
 )
-_ONE_ROW = f"({', '.join('?' * len(_NAMES))})"
-_FROM_JSON = f"SELECT {_COLUMNS} FROM json_populate_recordset(NULL::presentations, %s)"
-
-
-def _saving(rows: str) -> str:
-    return (
-        f"INSERT INTO presentations ({_COLUMNS}) {rows} "
-        f"ON CONFLICT (participant_id, position) DO UPDATE SET {_ANSWER}"
-    )
 
 
 def _finding_open(is_sqlite: bool, wait: bool) -> str:
@@ -69,12 +56,7 @@ def lock_open_steps(connection: Connection, positions: Positions) -> set[int]:
 
 def save_steps(connection: Connection, rows: Sequence[Values]) -> None:
     """Add the rows that are new. A row that is there already takes only the answer."""
-    if connection.dialect.name == "sqlite":
-        source = f"VALUES {', '.join([_ONE_ROW] * len(rows))}"
-        values = tuple(value for row in rows for value in map(row.get, _NAMES))
-    else:
-        source, values = _FROM_JSON, (json.dumps(rows),)
-    connection.exec_driver_sql(_saving(source), values)
+    _SAVE.run(connection, rows)
 
 
 def commit_open_steps(
@@ -90,10 +72,10 @@ def commit_open_steps(
                 save_steps(connection, [row for row in rows if row["participant_id"] in found])
         return found
     # The same as one statement, which commits itself: one round trip in place of four.
-    theirs = f"{_FROM_JSON} WHERE (SELECT ids::jsonb FROM found) @> to_jsonb(participant_id)"
+    saving = _SAVE.for_postgres("(SELECT ids::jsonb FROM found) @> to_jsonb(participant_id)")
     statement = (
         f"WITH found AS MATERIALIZED ({_finding_open(False, wait)}), "
-        f"saved AS ({_saving(theirs)}) SELECT ids FROM found"
+        f"saved AS ({saving}) SELECT ids FROM found"
     )
     with database.connect() as connection:
         return _read_ids(connection, statement, positions, rows)

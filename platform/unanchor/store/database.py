@@ -34,6 +34,8 @@ CONNECTIONS = 16
 _STUDY_LOCK = 0x756E616E63686F72
 LOCK_SECONDS = 10
 """The longest wait for one lock, after which the database counts as unavailable."""
+# Writes go by key. A plan made while a launch's tables were empty would scan them as they grow.
+_BEGIN_WRITE = "BEGIN; SET LOCAL enable_seqscan = off"
 # Everyone who arrives or finishes waits for the holder of the study's lock, so the holder gives up
 # early on a row that is held, and loses the lock if its process is suspended.
 _BEGIN_EXCLUSIVE = (
@@ -68,7 +70,7 @@ def _prepare_postgres(connection: Any, _record: object) -> None:
     # A host that loses power mid-transaction would otherwise hold its locks for two hours.
     connection.execute(
         "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; "
-        "SET tcp_keepalives_count = 3; SET tcp_user_timeout = 25000; "
+        "SET tcp_keepalives_count = 3; SET tcp_user_timeout = 25000; SET jit = off; "
         f"SET lock_timeout = '{LOCK_SECONDS}s'"
     )
 
@@ -132,7 +134,7 @@ class Database:
 
     def write(self) -> AbstractContextManager[Connection]:
         """A transaction that is durable when the block ends. Do not nest them."""
-        return self._writing("BEGIN", alone=self.is_sqlite)
+        return self._writing(_BEGIN_WRITE, alone=self.is_sqlite)
 
     def exclusive(self) -> AbstractContextManager[Connection]:
         """A write that runs alone among exclusive ones, on every host. Keep it short."""

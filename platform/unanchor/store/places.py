@@ -4,12 +4,14 @@ Anything here that writes runs inside `Store.exclusive`.
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, exists, func, insert, select, update
+from sqlalchemy import Connection, bindparam, exists, func, select, update
 
 from unanchor.store.schema import Mode, participants, places, presentations
+from unanchor.store.upsert import Upsert
 from unanchor.study.snapshot import Snapshot
 
 UNLIMITED = 2**31 - 1
@@ -30,7 +32,7 @@ _HOLDER_IS_ACTIVE = exists().where(
     presentations.c.participant_id == places.c.holder,
     func.coalesce(presentations.c.answered_at, presentations.c.shown_at) >= bindparam("cutoff"),
 )
-_VACANCY = (
+_VACANCIES = (
     select(places.c.number, places.c.block, places.c.condition, places.c.listed)
     .where(
         _IN_COHORT,
@@ -40,25 +42,23 @@ _VACANCY = (
         ~_HOLDER_IS_ACTIVE,
     )
     .order_by(places.c.held_since, places.c.number)
-    .limit(1)
+    .limit(bindparam("count"))
 )
 _OPENED = select(places.c.number + 1).where(_IN_COHORT).order_by(places.c.number.desc()).limit(1)
-_OPEN = insert(places)
-_HOLD = update(places).where(_IN_COHORT, places.c.number == bindparam("of_number"))
+_HOLD = Upsert(places, places.c.keys(), changing=("holder", "held_since"))
 
 
 def _cohort(snapshot: Snapshot, mode: Mode) -> dict[str, Any]:
     return {"of_mode": mode, "of_study": snapshot.fingerprint}
 
 
-def find_vacancy(
-    connection: Connection, snapshot: Snapshot, mode: Mode, limit: int
-) -> Place | None:
-    """A free or abandoned place among the first `limit`."""
+def find_vacancies(
+    connection: Connection, snapshot: Snapshot, mode: Mode, limit: int, count: int
+) -> list[Place]:
+    """Up to `count` free or abandoned places among the first `limit`."""
     cutoff = time.time() - snapshot.settings.timeout_minutes * 60
-    values = _cohort(snapshot, mode) | {"cutoff": cutoff, "limit": limit}
-    row = connection.execute(_VACANCY, values).first()
-    return Place(*row) if row else None
+    values = _cohort(snapshot, mode) | {"cutoff": cutoff, "limit": limit, "count": count}
+    return [Place(*row) for row in connection.execute(_VACANCIES, values)]
 
 
 def count_opened(connection: Connection, snapshot: Snapshot, mode: Mode) -> int:
@@ -67,21 +67,25 @@ def count_opened(connection: Connection, snapshot: Snapshot, mode: Mode) -> int:
 
 def has_room(connection: Connection, snapshot: Snapshot, mode: Mode, limit: int) -> bool:
     opened = count_opened(connection, snapshot, mode)
-    return opened < limit or find_vacancy(connection, snapshot, mode, limit) is not None
+    return opened < limit or bool(find_vacancies(connection, snapshot, mode, limit, 1))
 
 
-def open_places(
-    connection: Connection, snapshot: Snapshot, mode: Mode, new: Iterable[Place]
+def hold_places(
+    connection: Connection,
+    snapshot: Snapshot,
+    mode: Mode,
+    given: Sequence[Place],
+    holders: Sequence[int],
 ) -> None:
-    shared = {"mode": mode, "fingerprint": snapshot.fingerprint, "held_since": _FREE}
-    connection.execute(_OPEN, [shared | place._asdict() for place in new])
-
-
-def hold_place(
-    connection: Connection, snapshot: Snapshot, mode: Mode, number: int, participant_id: int
-) -> None:
-    values = {"of_number": number, "holder": participant_id, "held_since": time.time()}
-    connection.execute(_HOLD, _cohort(snapshot, mode) | values)
+    """Open those that are new. Any beyond the last holder stay free."""
+    cohort, now = {"mode": mode, "fingerprint": snapshot.fingerprint}, time.time()
+    rows = [
+        cohort | place._asdict() | {"holder": holder, "held_since": now if holder else _FREE}
+        for place, holder in zip_longest(given, holders)
+        if place.number is not None
+    ]
+    if rows:
+        _HOLD.run(connection, rows)
 
 
 _FINISHER = participants.alias("finisher")

@@ -1,15 +1,13 @@
 """What participants were shown, and what they answered."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, func, insert, select
 
 from unanchor.store.schema import ANSWERING, PAUSES, presentations, responses
-
-Values = Mapping[str, Any]
-"""One row, by column."""
+from unanchor.store.upsert import Values
 
 
 class Signals(NamedTuple):

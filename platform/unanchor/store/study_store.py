@@ -120,6 +120,7 @@ class Store(Database):
         self.identity.is_serving = True
         self.require_writable()
         self.watch_files()
+        self._earlier_studies()  # read now, since `keeps_out` is asked on the event loop
 
     def study(self) -> Study:
         with self.connect() as connection:
@@ -158,11 +159,14 @@ class Store(Database):
 
     def keeps_out(self, worker_id: str) -> bool:
         """Whether this person took part in a study that this one was started from."""
+        return any(earlier.holds(worker_id) for earlier in self._earlier_studies())
+
+    def _earlier_studies(self) -> list[KeepOut]:
         if self._keep_out is None:
             with self.connect() as connection:
                 content = connection.execute(select(schema.study.c.keep_out)).scalar_one()
             self._keep_out = KEEP_OUT_LIST.validate_json(content)
-        return any(earlier.holds(worker_id) for earlier in self._keep_out)
+        return self._keep_out
 
     def frozen_snapshot(self, folder: StudyFolder) -> Snapshot | None:
         """The snapshot, if the study has frozen; an edit made since then is refused."""

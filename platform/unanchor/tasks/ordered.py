@@ -1,6 +1,7 @@
 """For the tasks whose conditions name orderings: their files, and their choice of an item."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from unanchor.errors import UnanchorError
 from unanchor.ordering import registry
@@ -33,7 +34,7 @@ def model_files(folder: StudyFolder) -> registry.ModelFiles:
 
 class Chooser:
     def __init__(self, design: Design, scores: Mapping[str, float], ordering: Ordering) -> None:
-        self._as_decision = design.response.as_decision
+        self._as_decision = lru_cache(1024)(design.response.as_decision)
         self._scores = scores
         self._ordering = ordering
 

@@ -13,7 +13,7 @@ from unanchor.web.admin.blueprint import blueprint as admin
 from unanchor.web.gateway import MAX_REQUEST_BYTES, Gateway
 from unanchor.web.pages import PRIVATE, Pages
 from unanchor.web.server import STATIC_SECONDS
-from unanchor.web.shortcut import AnswerShortcut
+from unanchor.web.shortcut import shortcuts
 
 _ALLOW_NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
 # By the first part of the path. The dashboard has the lane that is left.
@@ -30,8 +30,7 @@ def create_gateway(path: Path) -> Gateway:
     """The application as a worker process runs it."""
     app = create_app(path)
     app.extensions["store"].queue_with_other_workers()
-    answers = AnswerShortcut(app.extensions["store"], app.extensions["pages"])
-    return Gateway(app, LANES, {"/task": answers})
+    return Gateway(app, LANES, shortcuts(app.extensions["store"], app.extensions["pages"]))
 
 
 def create_app(path: Path) -> Flask:

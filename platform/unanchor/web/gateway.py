@@ -27,7 +27,10 @@ Result = TypeVar("Result")
 Reply = tuple[bytes, int, list[tuple[str, str]]]
 """Body, status and headers."""
 Shortcut = Callable[[bytes], Awaitable[Reply | None]]
-"""Answers a posted body on the event loop, or leaves it to the application by returning None."""
+"""Answers on the event loop, or leaves the request to the application by returning None.
+
+It is given the body of a POST, or the query of a GET.
+"""
 
 
 def _alone(work: Callable[..., Result], *arguments: Any) -> Result:
@@ -68,13 +71,14 @@ class Gateway:
     """An application for Granian's RSGI interface.
 
     `lanes` names the lane for the first part of a path. All other paths share one.
+    `shortcuts` is by method and path.
     """
 
     def __init__(
         self,
         app: WSGIApplication,
         lanes: Mapping[str, str] = {},
-        shortcuts: Mapping[str, Shortcut] = {},
+        shortcuts: Mapping[tuple[str, str], Shortcut] = {},
     ) -> None:
         self.app, self._lane_names, self._shortcuts = app, lanes, shortcuts
         self._lanes: defaultdict[str | None, Lane] = defaultdict(Lane)
@@ -85,9 +89,9 @@ class Gateway:
         except (TimeoutError, RSGIReadError):
             protocol.write(408, [("Connection", "close")])
             return
-        path, reply = scope.path, None
-        if scope.method == "POST" and length <= MAX_REQUEST_BYTES and path in self._shortcuts:
-            reply = await self._shortcuts[path](body)
+        method, path, reply = scope.method, scope.path, None
+        if (shortcut := self._shortcuts.get((method, path))) and length <= MAX_REQUEST_BYTES:
+            reply = await shortcut(scope.query_string.encode() if method == "GET" else body)
         if not reply:
             lane = self._lanes[self._lane_names.get(path[1:].partition("/")[0])]
             reply = await lane.run(_call, self.app, scope, body, length)

@@ -2,26 +2,53 @@
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from werkzeug import Response
 from werkzeug.utils import redirect
 
+from unanchor.flow.arrival import Arrival, Refusal
 from unanchor.flow.attending import attend
 from unanchor.flow.browser import Browser, holds_key
-from unanchor.flow.enrolment import Arrival, Refusal, StudyChanged, check_room, enrol, rebind
+from unanchor.flow.enrolment import Application, StudyChanged, check_room, enrol, is_full, rebind
 from unanchor.flow.progress import Progress, load_progress
 from unanchor.flow.screen import Screen
 from unanchor.recruitment import arrivals
 from unanchor.store.browsers import CONSENTING
-from unanchor.store.participants import Participant, find_by_hash
+from unanchor.store.participants import Participant, find_by_hashes
 from unanchor.store.schema import WORKING
-from unanchor.store.study_store import Store
+from unanchor.store.study_store import Store, Study
 from unanchor.study.keep_out import hash_id
 from unanchor.web.links import read_link
-from unanchor.web.pages import Page, Pages
+from unanchor.web.pages import Page, PageContent, Pages
 
 _OWNER_KEY = re.compile(r"[0-9a-f]{24}")
+
+
+class Visit(NamedTuple):
+    """A link, and the consent form if that is what carried it back."""
+
+    link: str
+    query: Mapping[str, str]
+    form: Mapping[str, str]
+
+    def has_answered(self, content: PageContent) -> bool:
+        is_current = self.form.get("version") == content.snapshot.consent_version
+        return is_current and self.form.get("consent") in ("yes", "no")
+
+
+class Visitor(NamedTuple):
+    """What the database says about a visit."""
+
+    visit: Visit
+    study: Study
+    content: PageContent
+    arrival: Arrival
+    enrolled: Participant | None
+    """None for a newcomer, and for someone who declined."""
+    is_full: bool
+    """Read only for a newcomer who is to see the consent page."""
 
 
 def join(store: Store, pages: Pages, link: str, form: Mapping[str, str]) -> Page | Response:
@@ -29,36 +56,61 @@ def join(store: Store, pages: Pages, link: str, form: Mapping[str, str]) -> Page
     query = read_link(link)
     if "trial" in query and "participant" not in query:
         return redirect(f"join?{link}&participant={secrets.token_hex(4)}")
-    study = store.study()
-    content = pages.current(study.fingerprint)
-    if not (arrival := arrivals.arrive(store, study, query)):
-        return pages.preview(content)
-    owner = form.get("owner", "")
-    with store.connect() as connection:
-        known = find_by_hash(connection, arrival.mode, hash_id(study.id_key, arrival.worker_id))
-
-    if known and known.stage != "declined":
+    if arrivals.is_preview(query):
+        return pages.preview(pages.current(store.study().fingerprint))
+    [visitor] = recognise(store, pages, [Visit(link, query, form)])
+    if known := visitor.enrolled:
+        arrival = visitor.arrival
         # The service may vouch for someone who gave their place back and took another.
-        if _is_new_submission(known, arrival) and arrivals.admit(store, study, arrival).verified:
+        is_new = _is_new_submission(known, arrival)
+        if is_new and arrivals.admit(store, visitor.study, arrival).verified:
             known = rebind(store, known, arrival)
-        return _resume(store, pages, known, arrival, owner or query.get("owner", ""))
-
-    arrival = arrivals.admit(store, study, arrival)
-    if not _OWNER_KEY.fullmatch(owner):
-        owner = secrets.token_hex(12)
-    is_current = form.get("version") == content.snapshot.consent_version
-    if not (is_current and form.get("consent") in ("yes", "no")):
-        check_room(store, study, arrival)
-        return pages.consent(content, arrival, link, owner)
-    if consents := form["consent"] == "yes":
-        arrival = arrivals.seat(store, arrival)
+        return resume(store, pages, known, arrival, form.get("owner") or query.get("owner", ""))
+    if isinstance(application := receive(store, pages, visitor), Page):
+        return application
     try:
-        who = enrol(store, content.snapshot, arrival, owner, consents=consents)
+        [who] = enrol(store, [application])
     except StudyChanged:
         return join(store, pages, link, {})
     if who.stage != "declined":
         arrivals.admitted(store, who)
-    return _resume(store, pages, who, arrival, owner)
+    return resume(store, pages, who, application.arrival, application.owner_key)
+
+
+def recognise(store: Store, pages: Pages, visits: Sequence[Visit]) -> list[Visitor]:
+    """In a few statements, however many visits there are."""
+    study = store.study()
+    content = pages.current(study.fingerprint)
+    found = [arrivals.arrive(store, study, visit.query) for visit in visits]
+    keys = [(arrival.mode, hash_id(study.id_key, arrival.worker_id)) for arrival in found]
+    visitors, full = [], {}
+    with store.connect() as connection:
+        known = {
+            mode: find_by_hashes(connection, mode, [key for _, key in keys])
+            for mode in {arrival.mode for arrival in found}
+        }
+        for visit, arrival, (mode, key) in zip(visits, found, keys, strict=True):
+            if (who := known[mode].get(key)) and who.stage == "declined":
+                who = None
+            way_in = mode, arrival.can_afford
+            if not (who or way_in in full or visit.has_answered(content)):
+                full[way_in] = is_full(connection, study, content.snapshot, arrival)
+            visitors.append(Visitor(visit, study, content, arrival, who, full.get(way_in, False)))
+    return visitors
+
+
+def receive(store: Store, pages: Pages, newcomer: Visitor) -> Page | Application:
+    """The consent page, or their answer to it. It waits only for a service that sent them."""
+    visit, study, content = newcomer.visit, newcomer.study, newcomer.content
+    arrival = arrivals.admit(store, study, newcomer.arrival)
+    if not _OWNER_KEY.fullmatch(owner := visit.form.get("owner", "")):
+        owner = secrets.token_hex(12)
+    if not visit.has_answered(content):
+        check_room(study, arrival, is_full=newcomer.is_full)
+        return pages.consent(content, arrival, visit.link, owner)
+    if consents := visit.form["consent"] == "yes":
+        arrival = arrivals.seat(store, arrival)
+    return Application(content.snapshot, arrival, owner, consents)
 
 
 def _is_new_submission(known: Participant, arrival: Arrival) -> bool:
@@ -69,7 +121,8 @@ def _is_new_submission(known: Participant, arrival: Arrival) -> bool:
     )
 
 
-def _resume(store: Store, pages: Pages, who: Participant, arrival: Arrival, owner: str) -> Page:
+def resume(store: Store, pages: Pages, who: Participant, arrival: Arrival, owner: str) -> Page:
+    """The page for wherever they stand. At the instructions, that needs no SQL."""
     # Someone whose id was erased could no longer be paid.
     is_erased = who.erased_at or (who.worker_id is None and who.stage != "declined")
     is_theirs = (who.recruiter, who.submission_id) == (arrival.recruiter, arrival.submission_id)

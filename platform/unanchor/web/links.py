@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qsl
 
-from unanchor.flow.enrolment import Refusal
+from unanchor.flow.arrival import Refusal
 
 MAX_LINK_LENGTH = 4000
 

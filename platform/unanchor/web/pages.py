@@ -10,8 +10,8 @@ from jinja2 import Environment
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from unanchor.flow.arrival import Arrival
 from unanchor.flow.browser import seal_of
-from unanchor.flow.enrolment import Arrival
 from unanchor.flow.replies import questions_at
 from unanchor.flow.screen import Screen
 from unanchor.flow.steps import wait_at
@@ -133,7 +133,9 @@ def _task_page(content: PageContent, screen: Screen) -> tuple[str, dict[str, Any
 
 class Pages:
     def __init__(self, environment: Environment, store: Store) -> None:
-        self._environment = environment
+        # These pages use none of Flask's globals, which would be copied for each of them.
+        self._environment = environment = environment.overlay()
+        environment.globals = {}
         self._store = store
         self._contents: dict[str, PageContent] = {}
         # Kept at hand so that a message can be worded while the database is down.

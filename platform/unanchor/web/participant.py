@@ -8,7 +8,7 @@ from flask import Blueprint, Response, abort, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from unanchor.flow.enrolment import Refusal
+from unanchor.flow.arrival import Refusal
 from unanchor.flow.steps import take_step
 from unanchor.store.database import DatabaseUnavailable
 from unanchor.store.images import read_image

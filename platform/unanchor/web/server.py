@@ -76,6 +76,8 @@ def allow_open_files() -> None:
 
 
 def _load_in_worker(factory: Callable[[], Any]) -> Any:
+    from threadpoolctl import threadpool_limits
+
     def stop_with_parent(parent: multiprocessing.process.BaseProcess) -> None:
         parent.join()
         os.kill(os.getpid(), signal.SIGTERM)
@@ -84,6 +86,7 @@ def _load_in_worker(factory: Callable[[], Any]) -> Any:
     if parent := multiprocessing.parent_process():
         threading.Thread(target=stop_with_parent, args=(parent,), daemon=True).start()
     application = factory()
+    threadpool_limits(1)  # numpy's arrays are small here, and its idle threads would spin
     # A full collection would walk every imported module while requests wait.
     gc.collect()
     gc.freeze()

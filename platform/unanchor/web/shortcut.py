@@ -1,32 +1,105 @@
-"""Ordinary answers in the middle of the task, taken on the event loop and committed in groups.
+"""Ordinary arrivals and answers, taken on the event loop and stored in groups.
 
-They are nearly all requests, and Flask's objects and threads would cost more than the answer.
-Anything unusual is left to the /task route, which starts again from what the database holds.
+They are nearly all requests, and Flask's objects and threads would cost more than the work.
+Anything unusual is left to Flask's routes, which start again from what the database holds. Both
+ways call the same functions.
 """
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TypeVar
 
-from unanchor.flow.answers import Advance, Given, commit_advances, plan_advance
+from unanchor.flow.answers import Given, commit_advances, plan_advance, save_answer
+from unanchor.flow.browser import Browser
 from unanchor.flow.choosing import runs_own_code
-from unanchor.flow.group_commit import GroupCommit
+from unanchor.flow.enrolment import StudyChanged, enrol
 from unanchor.flow.progress import Progress, find_progress
 from unanchor.flow.screen import Screen
-from unanchor.flow.steps import browser_of, may_be_answer, read_answer
-from unanchor.store.database import DatabaseUnavailable
+from unanchor.flow.stages import commit_starts, plan_start
+from unanchor.flow.steps import browser_of, may_be_ordinary, read_answer
+from unanchor.recruitment.arrivals import is_plain_link
+from unanchor.store.participants import Participant
 from unanchor.store.study_store import Store
-from unanchor.web.gateway import Lane
+from unanchor.study.snapshot import Snapshot
+from unanchor.tasks.registry import desk_of
+from unanchor.web.gateway import Lane, Shortcut
+from unanchor.web.grouping import Grouper
+from unanchor.web.joining import Visit, receive, recognise, resume
+from unanchor.web.links import read_link
 from unanchor.web.pages import Page, Pages
 from unanchor.web.participant import explain, read_form
 
 _REMEMBERED = 5000
 _WAITING_FOR_OWN_CODE = 256
+_ADMITTED_AT_ONCE = 32
+
+Subject = TypeVar("Subject")
+Plan = TypeVar("Plan")
 
 
-class AnswerShortcut:
+def shortcuts(store: Store, pages: Pages) -> dict[tuple[str, str], Shortcut]:
+    steps = StepShortcut(store, pages)
+    door = JoinShortcut(store, pages, steps.remember)
+    return {
+        ("GET", "/"): door.enter,
+        ("GET", "/join"): door.enter,
+        ("POST", "/join"): door.consent,
+        ("POST", "/task"): steps.take,
+    }
+
+
+class JoinShortcut:
+    """Newcomers who come by a plain link."""
+
+    def __init__(self, store: Store, pages: Pages, remember: Callable[[Progress], None]) -> None:
+        self._store, self._pages, self._remember = store, pages, remember
+        self._lookups = Grouper(partial(recognise, store, pages))
+        self._enrolments = Grouper(partial(enrol, store))
+        # The rest of a crowd waits here, where it costs the people who are answering nothing.
+        self._admitting = asyncio.Semaphore(_ADMITTED_AT_ONCE)
+
+    async def enter(self, query: bytes) -> Page | None:
+        return await self._serve(query.decode(errors="replace"), {})
+
+    async def consent(self, body: bytes) -> Page | None:
+        form = read_form(body)
+        return await self._serve(form.get("link", ""), form)
+
+    async def _serve(self, link: str, form: Mapping[str, str]) -> Page | None:
+        try:
+            async with self._admitting:
+                visit = Visit(link, read_link(link), form)
+                return await self._join(visit) if is_plain_link(visit.query) else None
+        except StudyChanged:
+            return None
+        except Exception as error:
+            return explain(self._pages, error, "/join", form)
+
+    async def _join(self, visit: Visit) -> Page | None:
+        visitor = await self._lookups.submit(visit)
+        if visitor.enrolled:
+            return None
+        if isinstance(application := receive(self._store, self._pages, visitor), Page):
+            return application
+        if not application.consents:
+            return None
+        who = await self._enrolments.submit(application)
+        if who.stage != "instructions":
+            return None
+        self._remember(Progress(who))
+        return resume(self._store, self._pages, who, application.arrival, application.owner_key)
+
+
+class StepShortcut:
+    """Leaving the instructions, and answering, in a task that has a list."""
+
     def __init__(self, store: Store, pages: Pages) -> None:
         self._store, self._pages = store, pages
-        self._commits = GroupCommit(self._commit)
-        self._loading, self._own_code = Lane(), Lane(_WAITING_FOR_OWN_CODE)
+        self._loads = Grouper(self._load)
+        self._starts = Grouper(partial(commit_starts, store, wait=False))
+        self._advances = Grouper(partial(commit_advances, store, wait=False))
+        self._finishing, self._own_code = Lane(), Lane(_WAITING_FOR_OWN_CODE)
         self._recent: dict[str, Progress] = {}
         """Where this process last left each token's owner, which saves reading it.
 
@@ -34,46 +107,61 @@ class AnswerShortcut:
         is written unless that very step is still open.
         """
 
-    async def __call__(self, body: bytes) -> Page | None:
+    def remember(self, progress: Progress) -> None:
+        self._recent[progress.who.token] = progress
+        if len(self._recent) > _REMEMBERED:
+            del self._recent[next(iter(self._recent))]
+
+    async def take(self, body: bytes) -> Page | None:
         form = read_form(body)
         try:
-            screen = await self._take(form) if may_be_answer(form) else None
-            return screen and self._pages.step(screen)
+            return await self._take(form) if may_be_ordinary(form) else None
         except Exception as error:
             return explain(self._pages, error, "/task", form)
 
-    async def _take(self, form: Mapping[str, str]) -> Screen | None:
+    async def _take(self, form: Mapping[str, str]) -> Page | None:
         token = form.get("token", "")
         progress = self._recent.pop(token, None)
         if not progress or progress.step_name != form["step"]:
-            progress = await self._loading.run(self._load, token)
-        if progress.step_name != form["step"] or progress.is_last or not progress.step:
+            progress = await self._loads.submit(token)
+        who = progress.who
+        snapshot = self._pages.content(who.fingerprint).snapshot
+        if progress.step_name != form["step"] or desk_of(snapshot):
             return None
-        snapshot = self._pages.content(progress.who.fingerprint).snapshot
-        browser = browser_of(progress.who, form)
-        if not isinstance(given := read_answer(snapshot, progress, browser, form), Given):
+        browser = browser_of(who, form)
+        if not progress.step:
+            following = await self._starts.submit(await self._plan(plan_start, snapshot, who, who))
+        elif not isinstance(given := read_answer(snapshot, progress, browser, form), Given):
             return None
-        if runs_own_code(snapshot, progress.who):
-            advance = await self._own_code.run(plan_advance, self._store, snapshot, given)
+        elif progress.is_last:
+            return await self._finishing.run(self._finish, snapshot, given, browser)
         else:
-            advance = plan_advance(self._store, snapshot, given)
-        if not await self._commits.submit(advance):
+            following = await self._advances.submit(
+                await self._plan(plan_advance, snapshot, who, given)
+            )
+        if not following:
             return None
-        self._recent[token] = advance.following
-        if len(self._recent) > _REMEMBERED:
-            del self._recent[next(iter(self._recent))]
-        return Screen(advance.following, browser)
+        self.remember(following)
+        return self._pages.step(Screen(following, browser))
 
-    def _load(self, token: str) -> Progress:
-        progress = find_progress(self._store, token)
-        self._pages.content(progress.who.fingerprint)  # slow the first time, so not on the loop
-        return progress
+    async def _plan(
+        self,
+        plan: Callable[[Store, Snapshot, Subject], Plan],
+        snapshot: Snapshot,
+        who: Participant,
+        subject: Subject,
+    ) -> Plan:
+        if runs_own_code(snapshot, who):
+            return await self._own_code.run(plan, self._store, snapshot, subject)
+        return plan(self._store, snapshot, subject)
 
-    def _commit(self, advances: list[Advance]) -> list[bool]:
-        try:
-            return commit_advances(self._store, advances, wait=False)
-        except DatabaseUnavailable:
-            raise
-        except Exception:
-            # One person's row may be at fault. Each is sent again alone, and any error logged then.
-            return [False] * len(advances)
+    def _finish(self, snapshot: Snapshot, given: Given, browser: Browser) -> Page | None:
+        """In a thread, since the last page reads the database."""
+        following = save_answer(self._store, snapshot, given)
+        return following and self._pages.step(Screen(following, browser))
+
+    def _load(self, tokens: list[str]) -> list[Progress]:
+        found = [find_progress(self._store, token) for token in tokens]
+        for progress in found:
+            self._pages.content(progress.who.fingerprint)  # slow the first time, so not on the loop
+        return found

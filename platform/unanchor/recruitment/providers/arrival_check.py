@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from unanchor.flow.enrolment import Arrival
+from unanchor.flow.arrival import Arrival
 from unanchor.store.launches import Launch
 from unanchor.store.participants import Participant
 from unanchor.store.study_store import Store

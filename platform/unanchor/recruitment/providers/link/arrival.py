@@ -4,7 +4,7 @@ import hmac
 from collections.abc import Mapping
 from urllib.parse import quote, urlencode
 
-from unanchor.flow.enrolment import Arrival, Refusal
+from unanchor.flow.arrival import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import HandBack
 from unanchor.store.participants import Participant
 from unanchor.store.study_store import Study

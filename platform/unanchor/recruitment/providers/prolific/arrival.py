@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from unanchor.errors import UnanchorError
-from unanchor.flow.enrolment import Arrival, Refusal
+from unanchor.flow.arrival import Arrival, Refusal
 from unanchor.recruitment.providers.arrival_check import HandBack
 from unanchor.recruitment.providers.call_limit import gate_of
 from unanchor.recruitment.providers.calls import PARTICIPANT_WAITING, NotFound, WrongCredentials

@@ -1,0 +1,56 @@
+"""Writing any number of rows in one statement.
+
+Every statement, and every row of an `executemany`, makes the thread queue again for the
+interpreter's lock while it holds the database's. These are written as text, because SQLAlchemy
+would compile a statement of many rows anew every time.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import JSON, Connection, CursorResult, Table
+
+Values = Mapping[str, Any]
+"""One row, by column."""
+
+
+class Upsert:
+    """Adds the rows whose key is new. A row that is there already takes only `changing`.
+
+    The key is the primary one unless it is given. Any of `columns` that a row lacks is empty.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        columns: Iterable[str],
+        *,
+        changing: Iterable[str],
+        key: Iterable[str] = (),
+        returning: Sequence[str] = (),
+    ) -> None:
+        self._columns = list(columns)
+        self._json = [name for name in self._columns if isinstance(table.c[name].type, JSON)]
+        names = ", ".join(self._columns)
+        key = key or table.primary_key.columns.keys()
+        changes = ", ".join(f"{name} = excluded.{name}" for name in changing)
+        self._start = f"INSERT INTO {table.name} ({names})"
+        self._end = f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {changes}"
+        if returning:
+            self._end += f" RETURNING {', '.join(returning)}"
+        self._one_row = f"({', '.join('?' * len(self._columns))})"
+        self._from_json = f"SELECT {names} FROM json_populate_recordset(NULL::{table.name}, %s)"
+
+    def for_postgres(self, where: str = "true") -> str:
+        """Its one parameter is a JSON array of the rows."""
+        return f"{self._start} {self._from_json} WHERE {where} {self._end}"
+
+    def run(self, connection: Connection, rows: Sequence[Values]) -> CursorResult[*tuple[Any, ...]]:
+        if connection.dialect.name != "sqlite":
+            return connection.exec_driver_sql(self.for_postgres(), (json.dumps(rows),))
+        for name in self._json:
+            rows = [{**row, name: json.dumps(row[name])} for row in rows]
+        values = tuple(value for row in rows for value in map(row.get, self._columns))
+        source = ", ".join([self._one_row] * len(rows))
+        return connection.exec_driver_sql(f"{self._start} VALUES {source} {self._end}", values)
