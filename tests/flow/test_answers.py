@@ -10,7 +10,7 @@ from unanchor.flow.answers import Given, commit_advances, plan_advance, save_ans
 from unanchor.flow.progress import load_progress
 from unanchor.responses.answer import Answer
 from unanchor.store import database
-from unanchor.store.answers import lock_open_steps
+from unanchor.store.answers import save_if_open
 from unanchor.store.database import URL_VARIABLE, DatabaseUnavailable
 from unanchor.store.schema import presentations
 from unanchor.store.steps import Signals
@@ -90,7 +90,7 @@ def test_a_withdrawal_waits_for_an_answer_that_is_being_stored(shared):
     [person] = at_first_item(shared, "a")
     with ThreadPoolExecutor(1) as pool:
         with store.write() as connection:
-            assert lock_open_steps(connection, {person.who.id: 1})
+            assert save_if_open(connection, advance(store, person).rows, wait=True)
             withdrawal = pool.submit(stages.withdraw, store, person.who)
             wait_until_one_is_blocked(store)
         withdrawal.result()

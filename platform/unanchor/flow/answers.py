@@ -8,7 +8,7 @@ from unanchor.flow.choosing import choose_step
 from unanchor.flow.progress import Progress, load_progress
 from unanchor.flow.stages import move, stage_after
 from unanchor.responses.answer import Answer, value_of
-from unanchor.store.answers import commit_open_steps, lock_open_steps, save_steps
+from unanchor.store.answers import save_if_open
 from unanchor.store.steps import Signals
 from unanchor.store.study_store import Store
 from unanchor.store.upsert import Values
@@ -56,13 +56,12 @@ def commit_advances(
 
     Without `wait`, also for one that would have to wait for that person's other request.
     """
-    first = {each.following.who.id: each for each in reversed(advances)}
-    positions = {who: len(each.following.done) for who, each in first.items()}
-    rows = [row for each in first.values() for row in each.rows]
-    saved = {who: first[who] for who in commit_open_steps(store, positions, rows, wait=wait)}
-    return [
-        each.following if saved.get(each.following.who.id) is each else None for each in advances
-    ]
+    with store.write_once() as connection:
+        if save_if_open(connection, [row for each in advances for row in each.rows], wait=wait):
+            return [each.following for each in advances]
+    if len(advances) == 1:
+        return [None]
+    return [commit_advances(store, [each], wait=wait)[0] for each in advances]
 
 
 def save_answer(store: Store, snapshot: Snapshot, given: Given) -> Progress | None:
@@ -71,8 +70,7 @@ def save_answer(store: Store, snapshot: Snapshot, given: Given) -> Progress | No
     if not progress.is_last:
         return commit_advances(store, [plan_advance(store, snapshot, given)], wait=True)[0]
     with store.exclusive() as connection:
-        if not lock_open_steps(connection, {who.id: progress.position}):
+        if not save_if_open(connection, [_answered_row(given)], wait=True):
             return None
-        save_steps(connection, [_answered_row(given)])
         move(connection, who, stage_after(snapshot.settings, who.stage))
     return load_progress(store, who.token)

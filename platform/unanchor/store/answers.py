@@ -1,18 +1,14 @@
-"""Storing answers: a whole group of them in a few statements, whatever its size."""
+"""Storing answers: a whole group of them in one statement, whatever its size."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
 from unanchor.responses.answer import Answer
-from unanchor.store.database import Database
 from unanchor.store.schema import presentations
 from unanchor.store.steps import Signals
 from unanchor.store.upsert import Upsert, Values
-
-Positions = Mapping[int, int]
-"""The position that is being answered, by participants.id."""
 
 _SAVE = Upsert(
     presentations,
@@ -21,14 +17,18 @@ _SAVE = Upsert(
 )
 
 
-def _finding_open(is_sqlite: bool, wait: bool) -> str:
-    """Selects one JSON array of ids. The subquery makes PostgreSQL look each person up by key."""
-    gather, each, lock = "json_group_array", "json_each(?)", ""
+def _all_open(is_sqlite: bool, count: int, wait: bool) -> str:
+    """Whether so many of the steps in a JSON object, of positions by participants.id, are open.
+
+    They stay so until the transaction ends, since a withdrawal, an erasure or another answer needs
+    the same row. The subquery makes PostgreSQL look each person up by key.
+    """
+    each, lock = "json_each(?)", ""
     if not is_sqlite:
-        gather, each = "jsonb_agg", "json_each_text(%s)"
+        each = "json_each_text(%s)"
         lock = "FOR NO KEY UPDATE" if wait else "FOR NO KEY UPDATE SKIP LOCKED"
-    return f"""
-        SELECT CAST({gather}(CAST(wanted.key AS INTEGER)) AS TEXT) AS ids FROM {each} AS wanted
+    return f"""(
+        SELECT count(*) FROM {each} AS wanted
         WHERE EXISTS (
             SELECT 1 FROM participants AS who
             JOIN presentations AS step ON step.participant_id = who.id
@@ -36,22 +36,7 @@ def _finding_open(is_sqlite: bool, wait: bool) -> str:
             AND who.stage = 'task' AND who.worker_id IS NOT NULL
             AND step.position = CAST(wanted.value AS INTEGER) AND step.answered_at IS NULL
             {lock}
-        )"""
-
-
-def _read_ids(connection: Connection, statement: str, *values: object) -> set[int]:
-    found = connection.exec_driver_sql(statement, tuple(map(json.dumps, values))).scalar()
-    return set(json.loads(found or "[]"))
-
-
-def lock_open_steps(connection: Connection, positions: Positions) -> set[int]:
-    """Those of these people who are at that position of the task, and have yet to answer.
-
-    They stay so until the transaction ends, since a withdrawal, an erasure or another answer
-    needs the same row.
-    """
-    statement = _finding_open(connection.dialect.name == "sqlite", wait=True)
-    return _read_ids(connection, statement, positions)
+        )) = {count}"""
 
 
 def save_steps(connection: Connection, rows: Sequence[Values]) -> None:
@@ -59,23 +44,12 @@ def save_steps(connection: Connection, rows: Sequence[Values]) -> None:
     _SAVE.run(connection, rows)
 
 
-def commit_open_steps(
-    database: Database, positions: Positions, rows: Sequence[Values], *, wait: bool
-) -> set[int]:
-    """Durably save the rows of those whose step is open, and return who they are.
+def save_if_open(connection: Connection, rows: Sequence[Values], *, wait: bool) -> bool:
+    """As `save_steps`, if each answer among them is to the step that its giver has yet to answer.
 
-    Without `wait`, someone whose row another transaction holds is left out.
+    Otherwise nothing is saved. Without `wait`, nor is it if another transaction holds a row.
     """
-    if database.is_sqlite:
-        with database.write() as connection:
-            if found := lock_open_steps(connection, positions):
-                save_steps(connection, [row for row in rows if row["participant_id"] in found])
-        return found
-    # The same as one statement, which commits itself: one round trip in place of four.
-    saving = _SAVE.for_postgres("(SELECT ids::jsonb FROM found) @> to_jsonb(participant_id)")
-    statement = (
-        f"WITH found AS MATERIALIZED ({_finding_open(False, wait)}), "
-        f"saved AS ({saving}) SELECT ids FROM found"
-    )
-    with database.connect() as connection:
-        return _read_ids(connection, statement, positions, rows)
+    answers = [row for row in rows if "answered_at" in row]
+    positions = json.dumps({row["participant_id"]: row["position"] for row in answers})
+    all_open = _all_open(connection.dialect.name == "sqlite", len(answers), wait)
+    return bool(_SAVE.run(connection, rows, all_open, positions).rowcount)

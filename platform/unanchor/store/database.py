@@ -34,6 +34,7 @@ CONNECTIONS = 16
 _STUDY_LOCK = 0x756E616E63686F72
 LOCK_SECONDS = 10
 """The longest wait for one lock, after which the database counts as unavailable."""
+_BEGIN_SQLITE = "BEGIN IMMEDIATE"
 # Writes go by key. A plan made while a launch's tables were empty would scan them as they grow.
 _BEGIN_WRITE = "BEGIN; SET LOCAL enable_seqscan = off"
 # Everyone who arrives or finishes waits for the holder of the study's lock, so the holder gives up
@@ -134,11 +135,17 @@ class Database:
 
     def write(self) -> AbstractContextManager[Connection]:
         """A transaction that is durable when the block ends. Do not nest them."""
-        return self._writing(_BEGIN_WRITE, alone=self.is_sqlite)
+        return self._writing(
+            _BEGIN_SQLITE if self.is_sqlite else _BEGIN_WRITE, alone=self.is_sqlite
+        )
+
+    def write_once(self) -> AbstractContextManager[Connection]:
+        """For a single statement, which commits itself: one trip to the database, not three."""
+        return self._writing(None, alone=self.is_sqlite)
 
     def exclusive(self) -> AbstractContextManager[Connection]:
         """A write that runs alone among exclusive ones, on every host. Keep it short."""
-        return self._writing(_BEGIN_EXCLUSIVE, alone=True)
+        return self._writing(_BEGIN_SQLITE if self.is_sqlite else _BEGIN_EXCLUSIVE, alone=True)
 
     @contextmanager
     def _taking_turn(self) -> Iterator[None]:
@@ -151,10 +158,11 @@ class Database:
             self._turn.release()
 
     @contextmanager
-    def _writing(self, postgres_begin: str, *, alone: bool) -> Iterator[Connection]:
+    def _writing(self, begin: str | None, *, alone: bool) -> Iterator[Connection]:
         self.require_writable()
         with self._taking_turn() if alone else nullcontext(), self.connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else postgres_begin)
+            if begin:
+                connection.exec_driver_sql(begin)
             yield connection
             connection.commit()
             self.confirm_files()

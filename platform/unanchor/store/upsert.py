@@ -42,15 +42,22 @@ class Upsert:
         self._one_row = f"({', '.join('?' * len(self._columns))})"
         self._from_json = f"SELECT {names} FROM json_populate_recordset(NULL::{table.name}, %s)"
 
-    def for_postgres(self, where: str = "true") -> str:
-        """Its one parameter is a JSON array of the rows."""
-        return f"{self._start} {self._from_json} WHERE {where} {self._end}"
-
-    def run(self, connection: Connection, rows: Sequence[Values]) -> CursorResult[*tuple[Any, ...]]:
-        if connection.dialect.name != "sqlite":
-            return connection.exec_driver_sql(self.for_postgres(), (json.dumps(rows),))
-        for name in self._json:
-            rows = [{**row, name: json.dumps(row[name])} for row in rows]
-        values = tuple(value for row in rows for value in map(row.get, self._columns))
-        source = ", ".join([self._one_row] * len(rows))
-        return connection.exec_driver_sql(f"{self._start} VALUES {source} {self._end}", values)
+    def run(
+        self,
+        connection: Connection,
+        rows: Sequence[Values],
+        only_if: str = "true",
+        *parameters: object,
+    ) -> CursorResult[*tuple[Any, ...]]:
+        """`only_if` is a condition in SQL, on which all rows are written or none."""
+        source, values = self._from_json, list[object]()
+        if connection.dialect.name == "sqlite":
+            for name in self._json:
+                rows = [{**row, name: json.dumps(row[name])} for row in rows]
+            source = f"SELECT * FROM (VALUES {', '.join([self._one_row] * len(rows))})"
+            for row in rows:
+                values += map(row.get, self._columns)
+        else:
+            values.append(json.dumps(rows))
+        statement = f"{self._start} {source} WHERE {only_if} {self._end}"
+        return connection.exec_driver_sql(statement, (*values, *parameters))
