@@ -12,7 +12,6 @@ from unanchor.store.answers import save_if_open
 from unanchor.store.steps import Signals
 from unanchor.store.study_store import Store
 from unanchor.store.upsert import Values
-from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.interface import Done
 
 
@@ -37,40 +36,43 @@ def _answered_row(given: Given) -> Values:
     return {**given.progress.row, **answer}
 
 
-def plan_advance(store: Store, snapshot: Snapshot, given: Given) -> Advance:
-    """For any step but the last."""
+def plan_advance(store: Store, given: Given) -> Advance:
     who, done, step, _ = given.progress
     assert step
     answered = _answered_row(given)
     done = (*done, Done(step.item, value_of(given.answer), step.kind))
-    step = choose_step(store, snapshot, who, done)
+    step = choose_step(store, who, done)
     # The time that a slow ordering took is no part of the next item's reading time.
     following = Progress(who, done, step, max(time.time(), answered["answered_at"]))
     return Advance((answered, following.row), following)
 
 
-def commit_advances(
-    store: Store, advances: Sequence[Advance], *, wait: bool
-) -> list[Progress | None]:
-    """Where each leads. None for an answer to a step that is over, and for a person's second.
+def save_answers(store: Store, answers: Sequence[Given], *, wait: bool) -> list[Progress | None]:
+    """Where each leads, once it is committed. None of them may be its giver's last.
 
-    Without `wait`, also for one that would have to wait for that person's other request.
+    An answer to a step that is over leads nowhere, and so does a person's second. Without `wait`,
+    so does one that would have to wait for that person's other request.
     """
+    return _commit(store, [plan_advance(store, given) for given in answers], wait)
+
+
+def _commit(store: Store, advances: Sequence[Advance], wait: bool) -> list[Progress | None]:
     with store.write_once() as connection:
         if save_if_open(connection, [row for each in advances for row in each.rows], wait=wait):
             return [each.following for each in advances]
     if len(advances) == 1:
         return [None]
-    return [commit_advances(store, [each], wait=wait)[0] for each in advances]
+    return [_commit(store, [each], wait)[0] for each in advances]
 
 
-def save_answer(store: Store, snapshot: Snapshot, given: Given) -> Progress | None:
-    """Where the answer leads, once it is committed. None if its step was already over."""
-    progress, who = given.progress, given.progress.who
-    if not progress.is_last:
-        return commit_advances(store, [plan_advance(store, snapshot, given)], wait=True)[0]
+def save_answer(store: Store, given: Given) -> Progress | None:
+    """Where any one answer leads, once it is committed. None if its step was already over."""
+    if not given.progress.is_last:
+        return save_answers(store, [given], wait=True)[0]
+    who = given.progress.who
+    stage = stage_after(store.snapshot(who.fingerprint).settings, who.stage)
     with store.exclusive() as connection:
         if not save_if_open(connection, [_answered_row(given)], wait=True):
             return None
-        move(connection, who, stage_after(snapshot.settings, who.stage))
+        move(connection, who, stage)
     return load_progress(store, who.token)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from unanchor.flow.choosing import as_mended
+from unanchor.flow.choosing import snapshot_for
 from unanchor.flow.progress import Progress, find_progress
 from unanchor.flow.screen import Screen, read_signals
 from unanchor.flow.stages import move, stage_after
@@ -16,7 +16,7 @@ def desk_for(store: Store, who: Participant) -> Desk | None:
     """Someone who has finished stays so, and may still be given more."""
     if who.stage not in ("task", "finished") or who.retracted or who.listed:
         return None
-    return desk_of(as_mended(store, store.snapshot(who.fingerprint), who))
+    return desk_of(snapshot_for(store, who))
 
 
 def attend(store: Store, screen: Screen, form: Mapping[str, str]) -> Screen:

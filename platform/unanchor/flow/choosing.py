@@ -17,14 +17,14 @@ def runs_own_code(snapshot: Snapshot, who: Participant) -> bool:
     return is_custom(snapshot.settings.condition_named(who.condition).ordering or who.condition)
 
 
-def as_mended(store: Store, snapshot: Snapshot, who: Participant) -> Snapshot:
+def snapshot_for(store: Store, who: Participant) -> Snapshot:
+    """With their ordering as it has been mended, if it has."""
+    snapshot = store.snapshot(who.fingerprint)
     return store.mended_snapshot(who.fingerprint) if runs_own_code(snapshot, who) else snapshot
 
 
-def choose_step(store: Store, snapshot: Snapshot, who: Participant, done: Sequence[Done]) -> Step:
-    step = task_of(as_mended(store, snapshot, who)).next_step(
-        who.condition, who.listed, done, who.seed
-    )
+def choose_step(store: Store, who: Participant, done: Sequence[Done]) -> Step:
+    step = task_of(snapshot_for(store, who)).next_step(who.condition, who.listed, done, who.seed)
     if step.fault:
         _log_once(step.fault)
     return step

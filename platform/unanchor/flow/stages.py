@@ -42,8 +42,8 @@ def stage_after(design: Design, stage: Stage) -> Stage:
     return next((each for each in later if not absent.get(each)), "finished")
 
 
-def _first_step(store: Store, snapshot: Snapshot, who: Participant, stage: Stage) -> Step | None:
-    return choose_step(store, snapshot, who, ()) if stage == "task" and who.listed else None
+def _first_step(store: Store, who: Participant, stage: Stage) -> Step | None:
+    return choose_step(store, who, ()) if stage == "task" and who.listed else None
 
 
 class Move(NamedTuple):
@@ -84,19 +84,19 @@ def move(
     return bool(move_alike(connection, [Move(who, stage, first)], **values))
 
 
-def plan_start(store: Store, snapshot: Snapshot, who: Participant) -> Move:
-    """For someone who leaves the instructions."""
-    stage = stage_after(snapshot.settings, who.stage)
-    return Move(who, stage, _first_step(store, snapshot, who, stage))
-
-
-def commit_starts(store: Store, starts: Sequence[Move], *, wait: bool) -> list[Progress | None]:
+def leave_instructions(
+    store: Store, people: Sequence[Participant], *, wait: bool
+) -> list[Progress | None]:
     """Where each is now. None if another request got there first or, without `wait`, is at it."""
+    moves = []
+    for who in people:
+        stage = stage_after(store.snapshot(who.fingerprint).settings, who.stage)
+        moves.append(Move(who, stage, _first_step(store, who, stage)))
     arrived: dict[int, Progress] = {}
     with store.write() as connection:
-        for _, alike in groupby(starts, attrgetter("stage")):
+        for _, alike in groupby(moves, attrgetter("stage")):
             arrived |= move_alike(connection, list(alike), wait=wait)
-    return [arrived.get(each.who.id) for each in starts]
+    return [arrived.get(who.id) for who in people]
 
 
 def submit_replies(
@@ -111,7 +111,7 @@ def submit_replies(
         attempt = values["quiz_attempts"] = who.quiz_attempts + 1
         if not all(reply.passed for reply in replies):
             stage = "screened_out" if attempt >= snapshot.settings.quiz.attempts else "quiz"
-    first = _first_step(store, snapshot, who, stage)
+    first = _first_step(store, who, stage)
     with store.exclusive() as connection:
         if has_moved := move(connection, who, stage, first, **values):
             rows = (reply._asdict() | {"browser": browser} for reply in replies)

@@ -75,11 +75,9 @@ def _advance(store: Store, progress: Progress, browser: Browser, form: Mapping[s
     if progress.step:
         if isinstance(given := read_answer(snapshot, progress, browser, form), Screen):
             return given
-        following = save_answer(store, snapshot, given)
+        following = save_answer(store, given)
     elif who.stage == "instructions":
-        [following] = stages.commit_starts(
-            store, [stages.plan_start(store, snapshot, who)], wait=True
-        )
+        [following] = stages.leave_instructions(store, [who], wait=True)
     elif who.stage in ("quiz", "questionnaire"):
         replies, mistakes = read_replies(questions_at(snapshot.settings, who.stage), form)
         if mistakes:

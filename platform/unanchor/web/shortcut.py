@@ -8,20 +8,18 @@ ways call the same functions.
 import asyncio
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TypeVar
 
-from unanchor.flow.answers import Given, commit_advances, plan_advance, save_answer
+from unanchor.flow.answers import Given, save_answer, save_answers
 from unanchor.flow.browser import Browser
 from unanchor.flow.choosing import runs_own_code
 from unanchor.flow.enrolment import StudyChanged, enrol
 from unanchor.flow.progress import Progress, find_progress
 from unanchor.flow.screen import Screen
-from unanchor.flow.stages import commit_starts, plan_start
+from unanchor.flow.stages import leave_instructions
 from unanchor.flow.steps import browser_of, may_be_ordinary, read_answer
 from unanchor.recruitment.arrivals import is_plain_link
 from unanchor.store.participants import Participant
 from unanchor.store.study_store import Store
-from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.registry import desk_of
 from unanchor.web.gateway import Lane, Shortcut
 from unanchor.web.grouping import Grouper
@@ -33,9 +31,6 @@ from unanchor.web.participant import explain, read_form
 _REMEMBERED = 5000
 _WAITING_FOR_OWN_CODE = 256
 _ADMITTED_AT_ONCE = 32
-
-Subject = TypeVar("Subject")
-Plan = TypeVar("Plan")
 
 
 def shortcuts(store: Store, pages: Pages) -> dict[tuple[str, str], Shortcut]:
@@ -97,8 +92,8 @@ class StepShortcut:
     def __init__(self, store: Store, pages: Pages) -> None:
         self._store, self._pages = store, pages
         self._loads = Grouper(self._load)
-        self._starts = Grouper(partial(commit_starts, store, wait=False))
-        self._advances = Grouper(partial(commit_advances, store, wait=False))
+        self._starts = Grouper(partial(leave_instructions, store, wait=False))
+        self._answers = Grouper(partial(save_answers, store, wait=False))
         self._finishing, self._own_code = Lane(), Lane(_WAITING_FOR_OWN_CODE)
         self._recent: dict[str, Progress] = {}
         """Where this process last left each token's owner, which saves reading it.
@@ -129,35 +124,26 @@ class StepShortcut:
         if progress.step_name != form["step"] or desk_of(snapshot):
             return None
         browser = browser_of(who, form)
-        if not progress.step:
-            following = await self._starts.submit(await self._plan(plan_start, snapshot, who, who))
-        elif not isinstance(given := read_answer(snapshot, progress, browser, form), Given):
+        given = read_answer(snapshot, progress, browser, form) if progress.step else None
+        if isinstance(given, Screen):
             return None
-        elif progress.is_last:
-            return await self._finishing.run(self._finish, snapshot, given, browser)
-        else:
-            following = await self._advances.submit(
-                await self._plan(plan_advance, snapshot, who, given)
-            )
+        if runs_own_code(snapshot, who):
+            return await self._own_code.run(self._take_alone, who, given, browser)
+        if given and progress.is_last:
+            return await self._finishing.run(self._take_alone, who, given, browser)
+        following = await (self._answers.submit(given) if given else self._starts.submit(who))
         if not following:
             return None
         self.remember(following)
         return self._pages.step(Screen(following, browser))
 
-    async def _plan(
-        self,
-        plan: Callable[[Store, Snapshot, Subject], Plan],
-        snapshot: Snapshot,
-        who: Participant,
-        subject: Subject,
-    ) -> Plan:
-        if runs_own_code(snapshot, who):
-            return await self._own_code.run(plan, self._store, snapshot, subject)
-        return plan(self._store, snapshot, subject)
-
-    def _finish(self, snapshot: Snapshot, given: Given, browser: Browser) -> Page | None:
-        """In a thread, since the last page reads the database."""
-        following = save_answer(self._store, snapshot, given)
+    def _take_alone(self, who: Participant, given: Given | None, browser: Browser) -> Page | None:
+        """In a thread, since it may wait for an ordering, and a last page reads the database."""
+        following = (
+            save_answer(self._store, given)
+            if given
+            else leave_instructions(self._store, [who], wait=True)[0]
+        )
         return following and self._pages.step(Screen(following, browser))
 
     def _load(self, tokens: list[str]) -> list[Progress]:
