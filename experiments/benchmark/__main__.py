@@ -4,8 +4,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -14,18 +16,22 @@ import numpy as np
 
 from unanchor.experiments.benchmark import images, launch, peer, throughput
 from unanchor.experiments.benchmark.report import hardware, progress, publish, table
-from unanchor.experiments.benchmark.throughput import Bench, Rate
+from unanchor.experiments.benchmark.throughput import Bench, Entrant, Rate
 from unanchor.experiments.harness.servers import UNANCHOR, Postgres
 from unanchor.web.server import allow_open_files
 
 ORDERINGS = ("random", "dqn", "ac", "planner")
-SERVERS = {
-    "psiturk": f"psiTurk {peer.VERSION}",
-    **{name: f"Unanchor, `{name}`" for name in ORDERINGS},
-    "flask": "Unanchor, `random`, every answer through Flask",
-    "ceiling": "Bare Flask and SQLAlchemy",
+Start = Callable[[Bench], Entrant]
+_OURS: dict[str, tuple[str, Start]] = {
+    **{
+        name: (f"Unanchor, `{name}`", partial(throughput.unanchor, condition=name))
+        for name in ORDERINGS
+    },
+    "flask": ("Unanchor, `random`, everything through Flask", throughput.through_flask),
+    "ceiling": ("Bare Flask and SQLAlchemy", throughput.bare_ceiling),
 }
-CASES = (*SERVERS, "flood", "crowd", "rush", "images", "million", "page", "help")
+_PEER = f"psiTurk {peer.VERSION}"
+CASES = ("psiturk", *_OURS, "flood", "crowd", "rush", "images", "million", "page", "help")
 _ONLY_IF_NAMED = ("ceiling", "million")
 DATABASES = ("sqlite", "postgresql")
 
@@ -96,12 +102,29 @@ _PER_DATABASE: dict[str, Callable[[Bench], Row]] = {
     "images": _images,
     "million": _million,
 }
-_OTHER_SERVERS = {"flask": throughput.through_flask, "ceiling": throughput.bare_ceiling}
+
+
+def _cluster(database: str) -> AbstractContextManager[Postgres | None]:
+    return Postgres() if database == "postgresql" else nullcontext()
+
+
+def _race(
+    servers: dict[str, Start], databases: Sequence[str], scratch: Path, seconds: float
+) -> dict[tuple[str, str], Rate]:
+    """By server and database. On one cluster, they would run out of connections."""
+    with ExitStack() as clusters:
+        field = [
+            (name, Bench(scratch, clusters.enter_context(_cluster(database)), seconds))
+            for database in databases
+            for name in servers
+        ]
+        rates = throughput.race((servers[name](bench) for name, bench in field), seconds)
+    return {(name, bench.database): rate for (name, bench), rate in zip(field, rates, strict=True)}
 
 
 def _rates_table(rates: dict[tuple[str, str], Rate]) -> str:
-    """Every ratio is to psiTurk's best figure, on whichever database it reached it."""
-    peers = [rate for (case, _), rate in rates.items() if case == "psiturk"]
+    """Every ratio is to psiTurk's best figure, with whichever database and workers."""
+    peers = [rate for (name, _), rate in rates.items() if name.startswith(_PEER)]
 
     def with_ratio(rate: Rate, measure: str) -> str:
         value, best = getattr(rate, measure), max((getattr(p, measure) for p in peers), default=0)
@@ -110,13 +133,13 @@ def _rates_table(rates: dict[tuple[str, str], Rate]) -> str:
     header = ("Server", "Database", "Decisions/s", "Arrivals/s", "Acknowledged", "Stored", "Errors")
     rows = [
         (
-            SERVERS[case] + (f", workers: {rate.workers}" if rate.workers else ""),
+            name,
             database,
             with_ratio(rate, "per_second"),
             with_ratio(rate, "arrivals"),
             *(f"{number:,}" for number in (rate.acknowledged, rate.stored, rate.failures)),
         )
-        for (case, database), rate in rates.items()
+        for (name, database), rate in rates.items()
     ]
     return table(header, rows) if rows else ""
 
@@ -124,8 +147,8 @@ def _rates_table(rates: dict[tuple[str, str], Rate]) -> str:
 @click.command()
 @click.argument("cases", nargs=-1, type=click.Choice(CASES))
 @click.option("--database", "databases", multiple=True, type=click.Choice(DATABASES))
-@click.option("--seconds", default=4.0, type=click.FloatRange(0.1, 120), show_default=True)
-@click.option("--psiturk-workers", type=click.IntRange(1, 16), help="Skip the trial of counts.")
+@click.option("--seconds", default=8.0, type=click.FloatRange(0.1, 120), show_default=True)
+@click.option("--psiturk-workers", type=click.IntRange(1, 16), help="Try only this count.")
 @click.option("--psiturk-env", type=Path, default="results/psiturk-env", show_default=True)
 @click.option("--psiturk-python", default=sys.executable, help="psiTurk needs 3.11 or older.")
 @click.option("--out", type=Path, default="results/benchmark.md", show_default=True)
@@ -143,29 +166,23 @@ def main(
     cases = cases or tuple(case for case in CASES if case not in _ONLY_IF_NAMED)
     allow_open_files()
     package = peer.install(psiturk_env, psiturk_python) if "psiturk" in cases else None
-    rates: dict[tuple[str, str], Rate] = {}
+    servers: dict[str, Start] = {}
+    if package:
+        for count in [psiturk_workers] if psiturk_workers else throughput.PSITURK_WORKERS:
+            start = partial(throughput.psiturk, package=package, workers=count)
+            servers[f"{_PEER}, workers: {count}"] = start
+    servers.update(_OURS[case] for case in cases if case in _OURS)
+    databases = databases or DATABASES
     rows: list[Row] = []
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        for database in databases or DATABASES:
-            postgres = Postgres() if database == "postgresql" else None
-            if postgres:
-                stack.callback(postgres.remove)
-            bench = Bench(scratch, postgres, seconds)
-            for case in cases:
-                if case in _PER_DATABASE:
-                    measure, result = _PER_DATABASE[case](bench)
-                    rows.append((f"{measure}, {bench.database}", result))
-                    progress(f"{rows[-1][0]}: {result}")
-                elif case in SERVERS:
-                    if case == "psiturk" and package:
-                        rate = throughput.psiturk(bench, package, psiturk_workers)
-                    elif case in _OTHER_SERVERS:
-                        rate = _OTHER_SERVERS[case](bench)
-                    else:
-                        rate = throughput.unanchor(bench, case)
-                    rates[case, bench.database] = rate
-                    progress(f"{SERVERS[case]}, {bench.database}: {rate.per_second:,.0f} a second")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        rates = _race(servers, databases, scratch, seconds) if servers else {}
+        for database, case in product(databases, filter(_PER_DATABASE.get, cases)):
+            with _cluster(database) as postgres:
+                bench = Bench(scratch, postgres, seconds)
+                measure, result = _PER_DATABASE[case](bench)
+            rows.append((f"{measure}, {bench.database}", result))
+            progress(": ".join(rows[-1]))
         if "page" in cases:
             rows.append(_page(Bench(scratch, None, seconds), package))
     if "help" in cases:

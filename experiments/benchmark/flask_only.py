@@ -1,4 +1,4 @@
-"""Unanchor without its shortcut for answers, to show what the shortcut earns."""
+"""Unanchor without its shortcuts, to show what they earn."""
 
 import sys
 from functools import partial

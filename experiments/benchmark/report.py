@@ -1,4 +1,4 @@
-"""Results as Markdown, ready to paste into docs/performance.md."""
+"""Results as Markdown, ready to paste into docs/results.md."""
 
 import os
 import platform

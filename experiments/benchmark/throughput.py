@@ -2,7 +2,8 @@
 
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,9 +19,8 @@ from unanchor.experiments.harness.people import Answers, Participant, Person
 from unanchor.experiments.harness.servers import Postgres, Process, free_port
 from unanchor.experiments.harness.site import LIST_LENGTH, Site, make_site
 
-_WARM_UP_SECONDS = 1
-_TRIAL_SECONDS = 2
-_PSITURK_WORKERS = (1, 2, 3, 5)
+_TURN_SECONDS = 1
+PSITURK_WORKERS = (1, 2, 3, 5)
 
 
 class Rate(NamedTuple):
@@ -29,9 +29,16 @@ class Rate(NamedTuple):
     stored: int
     """Acknowledged answers that the database holds, with the right item and decision."""
     failures: int
-    arrivals: float = 0
+    arrivals: float
     """Per second, from the link to the first item."""
-    workers: int | None = None
+
+
+class Entrant(NamedTuple):
+    """A server that is up, and how to load it and to read what it stored."""
+
+    server: Process
+    kind: type[Person]
+    stored: Callable[[], Answers]
 
 
 @dataclass(frozen=True)
@@ -53,33 +60,50 @@ class Bench:
         return Site(self.folder(), self.postgres.new_database() if self.postgres else None)
 
 
-def _rate(crowd: Crowd, per_second: float, stored: Answers) -> Rate:
-    tally = crowd.tally
-    matching = len(tally.acknowledged.items() & stored.items())
-    assert len(stored) <= len(tally.acknowledged), "answers were stored that nobody gave"
-    return Rate(per_second, len(tally.acknowledged), matching, tally.failures.total())
+def _take_turns(
+    crowds: list[Crowd], load: Callable[[Crowd, float], float], seconds: float
+) -> list[float]:
+    """Each crowd's mean rate. They alternate, since a machine's speed drifts within seconds."""
+    rounds = max(1, round(seconds / _TURN_SECONDS))
+    rates: dict[Crowd, list[float]] = {crowd: [] for crowd in crowds}
+    for number in range(rounds):
+        progress(f"  round {number + 1} of {rounds}")
+        for crowd in reversed(crowds) if number % 2 else crowds:
+            rates[crowd].append(load(crowd, seconds / rounds))
+    return [fmean(each) for each in rates.values()]
 
 
-def _load(
-    server: Process, kind: type[Person], seconds: float, stored: Callable[[], Answers]
-) -> Rate:
-    with server:
-        crowd = Crowd(server.port, kind=kind)
-        crowd.run(min(seconds, _WARM_UP_SECONDS))
-        per_second = crowd.run(seconds)
-        arrivals = crowd.run_arrivals(seconds / 2)
-    return _rate(crowd, per_second, stored())._replace(arrivals=arrivals)
+def race(entrants: Iterable[Entrant], seconds: float) -> list[Rate]:
+    """Load each for so long with answers, and half as long with arrivals. Then kill it."""
+    crowds, readers = [], []
+    with ExitStack() as running:
+        for server, kind, stored in entrants:
+            crowds.append(Crowd(running.enter_context(server).port, kind=kind))
+            readers.append(stored)
+        for crowd in crowds:
+            crowd.run(min(seconds, _TURN_SECONDS))  # to warm up
+        decisions = _take_turns(crowds, Crowd.run, seconds)
+        arrivals = _take_turns(crowds, lambda crowd, turn: crowd.run_arrivals(turn / 2), seconds)
+    rates = []
+    for crowd, read, per_second, arrived in zip(crowds, readers, decisions, arrivals, strict=True):
+        given, found = crowd.tally.acknowledged, read()
+        assert len(found) <= len(given), "answers were stored that nobody gave"
+        matching, failures = len(given.items() & found.items()), crowd.tally.failures.total()
+        rates.append(Rate(per_second, len(given), matching, failures, arrived))
+    return rates
 
 
-def unanchor(bench: Bench, condition: str) -> Rate:
+def unanchor(bench: Bench, condition: str, *, finishers: int = 0) -> Entrant:
     site = make_site(bench.folder(), bench.postgres, conditions=[condition])
-    return _load(site.serve(), Participant, bench.seconds, site.stored)
+    if finishers:
+        history.fill(site, finishers)
+    return Entrant(site.serve(), Participant, site.stored)
 
 
-def through_flask(bench: Bench) -> Rate:
+def through_flask(bench: Bench) -> Entrant:
     site, port = make_site(bench.folder(), bench.postgres, conditions=["random"]), free_port()
     command = [sys.executable, "-m", f"{__package__}.flask_only", site.folder, port]
-    return _load(Process(command, port, env=site.env), Participant, bench.seconds, site.stored)
+    return Entrant(Process(command, port, env=site.env), Participant, site.stored)
 
 
 def _decisions_table(site: Site) -> Answers:
@@ -88,42 +112,19 @@ def _decisions_table(site: Site) -> Answers:
         return {(row.name, row.position): (row.item, row.decision) for row in rows}
 
 
-def bare_ceiling(bench: Bench) -> Rate:
+def bare_ceiling(bench: Bench) -> Entrant:
     site, port, workers = bench.empty_site(), free_port(), 2 if bench.postgres else 1
     server = Process([sys.executable, "-m", ceiling.__name__, site.url, port, workers], port)
-    rate = _load(server, ceiling.CeilingPerson, bench.seconds, partial(_decisions_table, site))
-    return rate._replace(workers=workers)
+    return Entrant(server, ceiling.CeilingPerson, partial(_decisions_table, site))
 
 
-def psiturk(bench: Bench, package: Path, workers: int | None) -> Rate:
-    """With so many worker processes, or else with the number that does best in a short trial.
-
-    Its arrivals are the best of any run, the trials included.
-    """
-
-    def measure(workers: int, seconds: float) -> Rate:
-        site = bench.empty_site()
-        server = peer.serve(package, site, workers)
-        rate = _load(server, peer.PsiturkPerson, seconds, partial(_decisions_table, site))
-        progress(f"  workers {workers}: {rate.per_second:,.0f}, and {rate.arrivals:,.0f} arrivals")
-        return rate._replace(workers=workers)
-
-    trials = {} if workers else {n: measure(n, _TRIAL_SECONDS) for n in _PSITURK_WORKERS}
-    rate = measure(workers or max(trials, key=lambda n: trials[n].per_second), bench.seconds)
-    return rate._replace(arrivals=max(each.arrivals for each in (rate, *trials.values())))
+def psiturk(bench: Bench, package: Path, workers: int) -> Entrant:
+    site = bench.empty_site()
+    server = peer.serve(package, site, workers)
+    return Entrant(server, peer.PsiturkPerson, partial(_decisions_table, site))
 
 
-def with_a_million(bench: Bench) -> tuple[Rate, Rate]:
-    """An empty study and a full one. They take turns, since machines drift by more than 10%."""
-    sites = [make_site(bench.folder(), bench.postgres, conditions=["random"]) for _ in range(2)]
-    history.fill(sites[1], 1_000_000 // LIST_LENGTH)
-    turns = (0, 1, 1, 0) * 4
-    rates: tuple[list[float], list[float]] = ([], [])
-    with sites[0].serve() as empty, sites[1].serve() as full:
-        crowds = Crowd(empty.port), Crowd(full.port)
-        for crowd in crowds:
-            crowd.run(_WARM_UP_SECONDS)
-        for turn in turns:
-            rates[turn].append(crowds[turn].run(bench.seconds / len(turns)))
-    first, second = (_rate(crowds[n], fmean(rates[n]), sites[n].stored()) for n in (0, 1))
-    return first, second
+def with_a_million(bench: Bench) -> list[Rate]:
+    """An empty study and a full one."""
+    counts = (0, 1_000_000 // LIST_LENGTH)
+    return race((unanchor(bench, "random", finishers=count) for count in counts), bench.seconds)

@@ -39,15 +39,24 @@ class Crowd:
         self._is_open = True
         self._stop_at = float("inf")
         self._running: Future[None]
+        self._interrupted: list[Person] = []
+        """They go on in the next `run`, so that short runs hold no more arrivals than long ones."""
+
+    def _newcomer(self) -> Person:
+        return self._kind(new_name(), self._port, self.tally, self._tls)
 
     async def _take_turns(self, answering: bool) -> None:
         while self._is_open and time.monotonic() < self._stop_at:
-            person = self._kind(new_name(), self._port, self.tally, self._tls)
+            is_new = not (answering and self._interrupted)
+            person = self._newcomer() if is_new else self._interrupted.pop()
             try:
-                await person.open()
-                await person.start()
+                if is_new:
+                    await person.open()
+                    await person.start()
                 while answering and person.item and time.monotonic() < self._stop_at:
                     await person.answer()
+                if answering and person.item:
+                    self._interrupted.append(person)
             finally:
                 person.connection.close()
 

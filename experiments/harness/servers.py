@@ -139,3 +139,9 @@ class Postgres:
     def remove(self) -> None:
         self.stop()
         shutil.rmtree(self.folder)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.remove()
