@@ -11,8 +11,7 @@ from unanchor.flow.assignment import find_places, outside_the_blocks
 from unanchor.store.database import Connection
 from unanchor.store.participants import Participant, find_by_hashes, save_newcomers, set_submission
 from unanchor.store.places import UNLIMITED, Place, has_room, hold_places
-from unanchor.store.study_store import Store, Study, freeze, read_study
-from unanchor.study.keep_out import hash_id
+from unanchor.store.study_store import Intake, Store, freeze, read_intake
 from unanchor.study.snapshot import Snapshot
 from unanchor.tasks.registry import desk_of, task_of
 
@@ -29,15 +28,16 @@ class Application(NamedTuple):
     snapshot: Snapshot
     """The one whose consent text they were shown."""
     arrival: Arrival
-    owner_key: str
     consents: bool
+    worker_hash: str
+    owner_key: str
 
 
 class StudyChanged(Exception):
     """The consent text that was shown is no longer the study's."""
 
 
-def _place_limit(study: Study, arrival: Arrival) -> int:
+def _place_limit(study: Intake, arrival: Arrival) -> int:
     if arrival.guaranteed or arrival.mode == "trial":
         return UNLIMITED
     if arrival.mode == "live" and study.state != "open":
@@ -45,13 +45,13 @@ def _place_limit(study: Study, arrival: Arrival) -> int:
     return study.target
 
 
-def is_full(connection: Connection, study: Study, snapshot: Snapshot, arrival: Arrival) -> bool:
+def is_full(connection: Connection, study: Intake, snapshot: Snapshot, arrival: Arrival) -> bool:
     """Whether the target or the budget has been reached, for people who come this way."""
     is_free = desk_of(snapshot) or has_room(connection, snapshot, arrival.mode, study.target)
     return not (is_free and arrival.can_afford(connection, 1))
 
 
-def check_room(study: Study, arrival: Arrival, *, is_full: bool) -> None:
+def check_room(study: Intake, arrival: Arrival, *, is_full: bool) -> None:
     """Refuse before the consent page what `enrol` would refuse after it."""
     if _place_limit(study, arrival) != UNLIMITED and is_full:
         raise Refusal("full")
@@ -59,42 +59,40 @@ def check_room(study: Study, arrival: Arrival, *, is_full: bool) -> None:
 
 def enrol(store: Store, applications: Sequence[Application]) -> list[Participant]:
     """Record all of these answers, or none. Someone already enrolled is returned unchanged."""
+    runs = [list(alike) for _, alike in groupby(applications, _case)]
+    cases = [(run[0], [_answer_row(each) for each in run]) for run in runs]
     with store.exclusive() as connection:
-        study = read_study(connection)
-        return [
-            who
-            for _, alike in groupby(applications, _case)
-            for who in _enrol_alike(connection, study, list(alike))
-        ]
+        study = read_intake(connection)
+        return [who for case, rows in cases for who in _enrol_alike(connection, study, case, rows)]
 
 
 def _case(application: Application) -> Hashable:
     """All that decides whether someone gets a place, and of which kind."""
-    snapshot, arrival, _, consents = application
+    snapshot, arrival, consents, *_ = application
     way_in = arrival.mode, arrival.guaranteed, arrival.condition, arrival.can_afford
     return snapshot.fingerprint, consents, way_in
 
 
 def _enrol_alike(
-    connection: Connection, study: Study, alike: Sequence[Application]
+    connection: Connection, study: Intake, case: Application, rows: Sequence[Row]
 ) -> list[Participant]:
-    hashes = [hash_id(study.id_key, each.arrival.worker_id) for each in alike]
-    known = find_by_hashes(connection, alike[0].arrival.mode, hashes)
+    hashes = [row["worker_hash"] for row in rows]
+    known = find_by_hashes(connection, case.arrival.mode, hashes)
     # Someone who declined may change their mind.
     people = {key: who for key, who in known.items() if who.stage != "declined"}
     new: dict[str, Row] = {}
-    for key, application in zip(hashes, alike, strict=True):
-        if key not in people and key not in new:
-            new[key] = _answer_row(application, key)
+    for key, row in zip(hashes, rows, strict=True):
+        if key not in people:
+            new.setdefault(key, row)
     if new:
-        people.update(zip(new, _add(connection, study, alike[0], [*new.values()]), strict=True))
+        people.update(zip(new, _add(connection, study, case, [*new.values()]), strict=True))
     return [people[key] for key in hashes]
 
 
 def _add(
-    connection: Connection, study: Study, case: Application, rows: list[Row]
+    connection: Connection, study: Intake, case: Application, rows: list[Row]
 ) -> list[Participant]:
-    snapshot, arrival, _, consents = case
+    snapshot, arrival, consents, *_ = case
     if study.fingerprint != snapshot.fingerprint:
         raise StudyChanged
     if not consents:
@@ -109,8 +107,8 @@ def _add(
     return people
 
 
-def _answer_row(application: Application, worker_hash: str) -> Row:
-    snapshot, arrival, owner_key, consents = application
+def _answer_row(application: Application) -> Row:
+    snapshot, arrival, consents, worker_hash, owner_key = application
     now = time.time()
     return {
         "mode": arrival.mode,
@@ -151,7 +149,7 @@ def _place_row(snapshot: Snapshot, place: Place) -> Row:
 
 
 def _assign(
-    connection: Connection, study: Study, snapshot: Snapshot, arrival: Arrival, seeds: list[int]
+    connection: Connection, study: Intake, snapshot: Snapshot, arrival: Arrival, seeds: list[int]
 ) -> list[Place]:
     """A place for each seed, followed by any that are left of a new block."""
     count = len(seeds)

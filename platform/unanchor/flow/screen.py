@@ -18,6 +18,8 @@ class Screen(NamedTuple):
     typed: Mapping[str, str] = {}
     mistakes: Mapping[str, Mistake] = {}
     """By field."""
+    has_moved_on: bool = False
+    """This very request took them to the step, so the answer before it is this browser's."""
     is_leaving: bool = False
     """They have just pressed to withdraw."""
     view: View | None = None

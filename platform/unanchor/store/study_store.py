@@ -1,5 +1,6 @@
 """A study's database: its one study row, its snapshots, and the rule that it freezes."""
 
+import json
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
@@ -37,7 +38,17 @@ from unanchor.study.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
-class Study:
+class Intake:
+    """The part of a study that decides whether a newcomer gets a place."""
+
+    fingerprint: str
+    frozen_at: float | None
+    target: int
+    state: schema.State
+
+
+@dataclass(frozen=True)
+class Study(Intake):
     uid: str
     folder_name: str
     homes: list[object] | None
@@ -45,10 +56,6 @@ class Study:
     trial_key: str
     signing_key: str
     id_key: str
-    fingerprint: str
-    frozen_at: float | None
-    target: int
-    state: schema.State
     recruitment: RecruitmentSettings
     created_at: float
     is_live_on_a_service: bool
@@ -66,26 +73,36 @@ class Study:
 
 _COLUMNS: dict[str, ColumnElement[Any]] = {
     **dict(schema.study.c.items()),
-    "recruitment": cast(schema.study.c.recruitment, Text),
+    **{name: cast(schema.study.c[name], Text) for name in ("homes", "recruitment")},
     "is_live_on_a_service": exists().where(schema.launches.c.mode == "live"),
 }
-_STUDY = select(*(_COLUMNS[field.name].label(field.name) for field in fields(Study)))
-# Every arrival reads the study several times, and these settings seldom change.
-_read_recruitment = lru_cache(8)(RecruitmentSettings.model_validate_json)
+_NAMES = [field.name for field in fields(Study)]
+_STUDY = select(*(_COLUMNS[name] for name in _NAMES))
+_INTAKE = select(*(_COLUMNS[field.name] for field in fields(Intake)))
+
+
+@lru_cache(8)
+def _study_from(*row: Any) -> Study:
+    """Kept, since every arrival reads the row and it seldom changes."""
+    values = dict(zip(_NAMES, row, strict=True))
+    values["homes"] = json.loads(values["homes"] or "null")
+    values["recruitment"] = RecruitmentSettings.model_validate_json(values["recruitment"])
+    return Study(**values)
 
 
 def _find_study(connection: Connection) -> Study | None:
-    if not (row := connection.execute(_STUDY).first()):
-        return None
-    values = row._asdict()
-    values["recruitment"] = _read_recruitment(row.recruitment)
-    return Study(**values)
+    row = connection.execute(_STUDY).first()
+    return _study_from(*row) if row else None
 
 
 def read_study(connection: Connection) -> Study:
     if not (study := _find_study(connection)):
         raise UnanchorError("The database holds no study yet. Start it with `unanchor serve`.")
     return study
+
+
+def read_intake(connection: Connection) -> Intake:
+    return Intake(*connection.execute(_INTAKE).one())
 
 
 def freeze(connection: Connection) -> None:

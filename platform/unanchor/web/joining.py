@@ -21,7 +21,8 @@ from unanchor.store.schema import WORKING
 from unanchor.store.study_store import Store, Study
 from unanchor.study.keep_out import hash_id
 from unanchor.web.links import read_link
-from unanchor.web.pages import Page, PageContent, Pages
+from unanchor.web.page_content import PageContent
+from unanchor.web.pages import Page, Pages
 
 _OWNER_KEY = re.compile(r"[0-9a-f]{24}")
 
@@ -45,6 +46,7 @@ class Visitor(NamedTuple):
     study: Study
     content: PageContent
     arrival: Arrival
+    worker_hash: str
     enrolled: Participant | None
     """None for a newcomer, and for someone who declined."""
     is_full: bool
@@ -95,7 +97,9 @@ def recognise(store: Store, pages: Pages, visits: Sequence[Visit]) -> list[Visit
             way_in = mode, arrival.can_afford
             if not (who or way_in in full or visit.has_answered(content)):
                 full[way_in] = is_full(connection, study, content.snapshot, arrival)
-            visitors.append(Visitor(visit, study, content, arrival, who, full.get(way_in, False)))
+            visitors.append(
+                Visitor(visit, study, content, arrival, key, who, full.get(way_in, False))
+            )
     return visitors
 
 
@@ -110,7 +114,7 @@ def receive(store: Store, pages: Pages, newcomer: Visitor) -> Page | Application
         return pages.consent(content, arrival, visit.link, owner)
     if consents := visit.form["consent"] == "yes":
         arrival = arrivals.seat(store, arrival)
-    return Application(content.snapshot, arrival, owner, consents)
+    return Application(content.snapshot, arrival, consents, newcomer.worker_hash, owner)
 
 
 def _is_new_submission(known: Participant, arrival: Arrival) -> bool:

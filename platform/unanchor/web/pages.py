@@ -2,13 +2,10 @@
 feedback tells the truth.
 """
 
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from jinja2 import Environment
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 
 from unanchor.flow.arrival import Arrival
 from unanchor.flow.browser import seal_of
@@ -16,17 +13,11 @@ from unanchor.flow.replies import questions_at
 from unanchor.flow.screen import Screen
 from unanchor.flow.steps import wait_at
 from unanchor.recruitment import arrivals
-from unanchor.responses.kind import Mistake
 from unanchor.store.browsers import CONSENTING
 from unanchor.store.schema import WORKING
 from unanchor.store.study_store import Store
-from unanchor.study.snapshot import Snapshot, instructions_key
-from unanchor.study.wording import fill
-from unanchor.tasks.registry import runner_of, task_of
-from unanchor.web.item_text import item_texts
-
-_ITEMS_KEPT = 1000
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+from unanchor.tasks.registry import task_of
+from unanchor.web.page_content import PageContent, hidden_fields
 
 # No frame-ancestors: recruiters show these pages in a frame, and they hold no cookie to abuse.
 _POLICY = (
@@ -53,57 +44,6 @@ class Page(NamedTuple):
     headers: list[tuple[str, str]]
 
 
-def _needs_widget_script(snapshot: Snapshot) -> bool:
-    """Whether any page has a slider or a timed break. The first page loads what all will need."""
-    design = snapshot.settings
-    fields = [*snapshot.answer_fields, *(question.field for question in design.questionnaire)]
-    return any(field.kind.widget == "slider" for field in fields) or any(
-        design.condition_named(name).break_every for name in design.conditions
-    )
-
-
-class PageContent:
-    """What the templates need from one snapshot, worked out once."""
-
-    def __init__(self, snapshot: Snapshot, environment: Environment) -> None:
-        self.snapshot = snapshot
-        runner_of(snapshot)  # made now, so that no answer waits for it
-        self._answer_form = environment.get_template("participant/answer.html")
-        self._texts = {
-            name: Markup(_MARKDOWN.render(text)) for name, text in snapshot.texts.items()
-        }
-        self.context = {
-            "study": snapshot.settings,
-            "words": snapshot.wording,
-            "texts": self._texts,
-            "fill": fill,
-            "needs_widget_script": _needs_widget_script(snapshot),
-        }
-        self._blank_form = self._render_form({}, {})
-        self._item = environment.get_template("participant/item.html")
-        self.item = lru_cache(_ITEMS_KEPT)(self._render_item)
-
-    def _render_item(self, item_id: str, condition: str) -> tuple[str, Markup]:
-        """Its direction, and its texts as that condition shows them."""
-        design, item = self.snapshot.settings, self.snapshot.items_by_id[item_id]
-        direction, parts = item_texts(
-            item, design.condition_named(condition).show, design.direction
-        )
-        return direction, Markup(self._item.render(self.context, parts=parts))
-
-    def instructions(self, condition: str) -> Markup:
-        return self._texts.get(instructions_key(condition), self._texts["instructions"])
-
-    def answer_form(self, screen: Screen) -> Markup:
-        if screen.typed or screen.mistakes:
-            return self._render_form(screen.typed, screen.mistakes)
-        return self._blank_form
-
-    def _render_form(self, typed: Mapping[str, str], mistakes: Mapping[str, Mistake]) -> Markup:
-        values = {"fields": self.snapshot.answer_fields, "typed": typed, "mistakes": mistakes}
-        return Markup(self._answer_form.render(self.context, **values))
-
-
 def _task_page(content: PageContent, screen: Screen) -> tuple[str, dict[str, Any]]:
     snapshot, progress, who = content.snapshot, screen.progress, screen.progress.who
     design = snapshot.settings
@@ -120,6 +60,8 @@ def _task_page(content: PageContent, screen: Screen) -> tuple[str, dict[str, Any
         "answered": len(progress.done),
         "total": who.steps,
         "item": item,
+        # Anyone can type an id into the open link.
+        "hides_answers": not (screen.browser.is_owner or screen.has_moved_on),
         "answer_form": content.answer_form(screen),
         **values,
     }
@@ -179,7 +121,8 @@ class Pages:
 
     def consent(self, content: PageContent, arrival: Arrival, link: str, owner: str) -> Page:
         version = content.snapshot.consent_version
-        hidden = {"link": link, "version": version, "owner": owner, "browser": CONSENTING}
+        fields = {"link": link, "version": version, "owner": owner, "browser": str(CONSENTING)}
+        hidden = hidden_fields(fields.items())
         return self._render(
             "consent", content, arrival.recruiter, hidden=hidden, seal=seal_of(owner)
         )
@@ -190,13 +133,14 @@ class Pages:
         who = progress.who
         content = self.content(who.fingerprint)
         settings = content.snapshot.settings
+        fields = {
+            "token": who.token,
+            "step": screen.view.step_name if screen.view else progress.step_name,
+            "owner": who.owner_key if browser.is_owner else "",
+            "browser": str(browser.mark),
+        }
         context: dict[str, Any] = {
-            "hidden": {
-                "token": who.token,
-                "step": screen.view.step_name if screen.view else progress.step_name,
-                "owner": who.owner_key if browser.is_owner else "",
-                "browser": browser.mark,
-            },
+            "hidden": hidden_fields(fields.items()),
             "seal": seal_of(who.owner_key),
             "notice": screen.notice,
         }
@@ -226,6 +170,7 @@ class Pages:
             }
         else:
             context["instructions"] = content.instructions(who.condition)
+        context["withdrawal"] = content.withdrawal(browser.is_owner, context.get("has_finished"))
         return self._render(template, content, who.recruiter, **context)
 
     def _last_page(self, screen: Screen) -> dict[str, Any]:

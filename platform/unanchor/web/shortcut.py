@@ -135,7 +135,7 @@ class StepShortcut:
         if not following:
             return None
         self.remember(following)
-        return self._pages.step(Screen(following, browser))
+        return self._pages.step(Screen(following, browser, has_moved_on=True))
 
     def _take_alone(self, who: Participant, given: Given | None, browser: Browser) -> Page | None:
         """In a thread, since it may wait for an ordering, and a last page reads the database."""
@@ -144,7 +144,7 @@ class StepShortcut:
             if given
             else leave_instructions(self._store, [who], wait=True)[0]
         )
-        return following and self._pages.step(Screen(following, browser))
+        return following and self._pages.step(Screen(following, browser, has_moved_on=True))
 
     def _load(self, tokens: list[str]) -> list[Progress]:
         found = [find_progress(self._store, token) for token in tokens]
