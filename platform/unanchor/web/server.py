@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from unanchor.errors import UnanchorError
+from unanchor.web.cores import keep_to_own_cores
 
 if TYPE_CHECKING:
     from unanchor.web.gateway import Gateway
@@ -75,7 +76,7 @@ def allow_open_files() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_000)), hard))
 
 
-def _load_in_worker(factory: Callable[[], Any]) -> Any:
+def _load_in_worker(factory: Callable[[], Any], workers: int) -> Any:
     from threadpoolctl import threadpool_limits
 
     def stop_with_parent(parent: multiprocessing.process.BaseProcess) -> None:
@@ -85,6 +86,7 @@ def _load_in_worker(factory: Callable[[], Any]) -> Any:
     # A worker that outlived a killed parent would hold the port against the restart.
     if parent := multiprocessing.parent_process():
         threading.Thread(target=stop_with_parent, args=(parent,), daemon=True).start()
+    keep_to_own_cores(workers)
     application = factory()
     threadpool_limits(1)  # numpy's arrays are small here, and its idle threads would spin
     # A full collection would walk every imported module while requests wait.
@@ -120,4 +122,4 @@ def run_server(factory: Callable[[], "Gateway"], host: str, port: int, workers: 
         log_access=False,  # a join link holds a worker id
         respawn_failed_workers=True,
         workers_kill_timeout=10,
-    ).serve(target_loader=partial(_load_in_worker, factory), wrap_loader=False)
+    ).serve(target_loader=partial(_load_in_worker, factory, workers), wrap_loader=False)

@@ -1,0 +1,34 @@
+"""Telling Linux how to run a worker's threads.
+
+Only one of them can run Python at a time. Left alone, they would interrupt each other and move
+between cores, and each would find the processor's caches cold. That costs about 30% of the speed.
+"""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+
+_claims: list[socket.socket] = []
+
+
+def _claim_number(workers: int) -> int | None:
+    """One that no other worker of this server holds. The system frees it when its holder ends."""
+    claim = socket.socket(socket.AF_UNIX)
+    for number in range(workers):
+        with suppress(OSError):
+            claim.bind(f"\0unanchor-{os.getppid()}-{number}")
+            _claims.append(claim)
+            return number
+    claim.close()
+    return None
+
+
+def keep_to_own_cores(workers: int) -> None:
+    """For this thread and those that it starts. Where it is not allowed, the server is only slower."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+            cores = sorted(os.sched_getaffinity(0))
+            if workers <= len(cores) and (number := _claim_number(workers)) is not None:
+                os.sched_setaffinity(0, cores[number::workers])
