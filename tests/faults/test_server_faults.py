@@ -59,6 +59,32 @@ def test_a_killed_worker_is_replaced(make_loaded):
     assert study.problems(crowd.tally.acknowledged) == []
 
 
+def workers_of(server):
+    return [
+        pid for pid in server.children() if "spawn_main" in Path(f"/proc/{pid}/cmdline").read_text()
+    ]
+
+
+def test_workers_share_out_the_cores_and_a_replacement_takes_those_left_free(make_loaded):
+    cores = sorted(os.sched_getaffinity(0))
+    shares = [cores[::2], cores[1::2] or cores]
+
+    def wait_for_shares(without=None):
+        deadline = time.monotonic() + 60
+        while True:
+            workers = [pid for pid in workers_of(server) if pid != without]
+            if sorted(sorted(os.sched_getaffinity(pid)) for pid in workers) == shares:
+                return workers
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    with make_loaded().serve("--workers", 2) as server:
+        killed, survivor = wait_for_shares()
+        os.kill(killed, signal.SIGKILL)
+        assert survivor in wait_for_shares(without=killed)
+        assert sorted(os.sched_getaffinity(server.process.pid)) == cores
+
+
 def test_the_checks_notice_a_changed_answer_an_extra_one_and_imbalance(make_loaded):
     study = make_loaded()
     with study.serve() as server, Crowd(server.port, size=8) as crowd:
@@ -82,11 +108,7 @@ def test_a_worker_stops_whichever_of_its_threads_gets_the_signal(make_loaded):
     """Ctrl+C sends it two signals at once, so the kernel may pick any thread for them."""
     with make_loaded().serve() as server:
         assert Visitor(server.client, "ann").begin().answer().page.step == "2"
-        [worker] = [
-            Path(f"/proc/{pid}")
-            for pid in server.children()
-            if "spawn_main" in Path(f"/proc/{pid}/cmdline").read_text()
-        ]
+        [worker] = [Path(f"/proc/{pid}") for pid in workers_of(server)]
         # Linux prefers the thread whose id a signal is sent to.
         os.kill(max(int(thread.name) for thread in worker.glob("task/*")), signal.SIGTERM)
         deadline = time.monotonic() + 30

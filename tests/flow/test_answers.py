@@ -6,7 +6,7 @@ from sqlalchemy import select, text
 
 from tests.visitor import Visitor
 from unanchor.flow import stages
-from unanchor.flow.answers import Given, commit_advances, plan_advance, save_answer
+from unanchor.flow.answers import Given, plan_advance, save_answer, save_answers
 from unanchor.flow.progress import load_progress
 from unanchor.responses.answer import Answer
 from unanchor.store import database
@@ -26,10 +26,6 @@ def given(progress, decision=1):
     return Given(progress, Answer(decision), Signals(response_ms=7))
 
 
-def advance(store, progress, decision=1):
-    return plan_advance(store, store.snapshot(), given(progress, decision))
-
-
 def decisions(store):
     step = presentations.c
     answered = select(step.participant_id, step.decision).where(step.answered_at.is_not(None))
@@ -41,20 +37,15 @@ def test_in_one_group_repeats_and_a_withdrawal_harm_nobody_else(site, make_study
     client = site(make_study(conditions=["random"]))
     store = client.store
     twice, late, gone, plain = at_first_item(client, "abcd")
-    assert save_answer(store, store.snapshot(), given(late, 0))
+    assert save_answer(store, given(late, 0))
     stages.withdraw(store, gone.who)
-    group = [advance(store, twice, 0), *(advance(store, who) for who in (twice, late, gone, plain))]
+    group = [given(twice, 0), *map(given, (twice, late, gone, plain))]
 
-    assert commit_advances(store, group, wait=False) == [
-        group[0].following,
-        None,
-        None,
-        None,
-        group[4].following,
-    ]
+    led_to = save_answers(store, group, wait=False)
+    assert [bool(each) for each in led_to] == [True, False, False, False, True]
     assert decisions(store) == [(twice.who.id, 0), (late.who.id, 0), (plain.who.id, 1)]
     # What a server remembers is what the database holds, to the last digit.
-    assert load_progress(store, plain.who.token) == group[-1].following
+    assert load_progress(store, plain.who.token) == led_to[-1]
 
 
 @pytest.fixture
@@ -77,9 +68,9 @@ def test_no_answer_lands_after_a_withdrawal_that_has_begun(shared):
     with ThreadPoolExecutor(1) as pool:
         with store.write() as connection:
             stages.retract(connection, leaving.who.id)
-            group = [advance(store, leaving), advance(store, other)]
-            assert commit_advances(store, group, wait=False) == [None, group[1].following]
-            alone = pool.submit(save_answer, store, store.snapshot(), given(leaving))
+            left, stayed = save_answers(store, [given(leaving), given(other)], wait=False)
+            assert not left and stayed.position == 2
+            alone = pool.submit(save_answer, store, given(leaving))
             wait_until_one_is_blocked(store)
         assert alone.result() is None
     assert decisions(store) == [(other.who.id, 1)]
@@ -90,7 +81,7 @@ def test_a_withdrawal_waits_for_an_answer_that_is_being_stored(shared):
     [person] = at_first_item(shared, "a")
     with ThreadPoolExecutor(1) as pool:
         with store.write() as connection:
-            assert save_if_open(connection, advance(store, person).rows, wait=True)
+            assert save_if_open(connection, plan_advance(store, given(person)).rows, wait=True)
             withdrawal = pool.submit(stages.withdraw, store, person.who)
             wait_until_one_is_blocked(store)
         withdrawal.result()
@@ -109,3 +100,14 @@ def test_every_wait_for_a_lock_ends(backend, site, make_study, monkeypatch):
         with pytest.raises(DatabaseUnavailable, match="locked"), other.exclusive():
             pass
     assert answering.post(item, answer="yes").page.step == "2"
+
+
+def test_someone_whose_row_is_held_keeps_nobody_at_the_instructions(shared):
+    store = shared.store
+    tokens = [Visitor(shared, name).post(consent="yes").page.hidden["token"] for name in "ab"]
+    leaving, other = (load_progress(store, token).who for token in tokens)
+    with store.write() as connection:
+        stages.retract(connection, leaving.id)
+        left, started = stages.leave_instructions(store, [leaving, other], wait=False)
+    assert not left and started == load_progress(store, other.token)
+    assert stages.leave_instructions(store, [leaving, other], wait=True) == [None, None]

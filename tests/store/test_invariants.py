@@ -1,5 +1,6 @@
 """Any order of events, spread over two servers, keeps the rules of a study.
 
+One server is Flask alone, and the other has the shortcuts in front.
 For a longer search, set UNANCHOR_EXAMPLES to the number of studies to play.
 """
 
@@ -19,6 +20,7 @@ from hypothesis.stateful import (
 from sqlalchemy import delete, select
 
 from tests.visitor import Visitor
+from tests.worker import Worker
 from unanchor.results.log import study_log
 from unanchor.store import exclusion, schema
 
@@ -228,14 +230,14 @@ class Clock:
         return self.real() + self.ahead
 
 
-def test_no_order_of_events_breaks_the_rules(backend, site, make_study, monkeypatch):
+def test_no_order_of_events_breaks_the_rules(backend, site, make_study, monkeypatch, cleanup):
     folder = make_study(
         conditions=CONDITIONS,
         participants=TARGET,
         items_per_participant=LENGTH,
         timeout_minutes=TIMEOUT_MINUTES,
     )
-    servers, clock = [site(folder), site(folder)], Clock()
+    servers, clock = [site(folder), cleanup.enter_context(Worker(folder)).client], Clock()
     monkeypatch.setattr(time, "time", clock.now)
     run_state_machine_as_test(
         lambda: Study(servers, clock),

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -200,6 +201,21 @@ def test_only_a_page_that_asked_something_is_said_to_be_answered_already(site, m
         visitor.post(next="yes", answer="no").post(page, next="yes", answer="no", first_try="1")
         told.append("already answered that one" in visitor.page.html)
     assert told == [False, True, False, False]
+
+
+def test_feedback_tells_a_stranger_nothing_of_what_was_answered(site, make_study):
+    client = site(make_study(conditions=["random"], condition={"random": {"feedback": True}}))
+    owner = Visitor(client, "ann").begin().answer("yes")
+    stranger = Visitor(client, "ann")
+
+    def what_is_told(visitor):
+        return re.findall(r"<dt>(.*?)</dt>|<section class=.feedback (\w+)", visitor.page.html)
+
+    assert len(everything := what_is_told(owner)) == 3
+    assert what_is_told(stranger) == everything[-1:] == [("The right answer", "")]
+    assert what_is_told(stranger.post(step="1", answer="no")) == everything[-1:]
+    assert what_is_told(owner.post(step="1", answer="yes")) == everything
+    assert len(what_is_told(stranger.post(next="yes").answer("no"))) == 3  # their own
 
 
 def test_a_break_cannot_be_cut_short(site, make_study):

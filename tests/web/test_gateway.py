@@ -1,83 +1,159 @@
-import asyncio
+import re
 import threading
-from types import SimpleNamespace
-from urllib.parse import urlencode
 
+import httpx
 import pytest
 from flask import request
+from sqlalchemy import event, select, update
 
-from tests.visitor import Visitor
+from tests.visitor import Page, Visitor
+from tests.worker import BASE, Worker
+from unanchor.flow.enrolment import enrol
 from unanchor.flow.progress import load_progress
-from unanchor.web import gateway
-from unanchor.web.app import create_gateway
+from unanchor.store import database
+from unanchor.store.schema import participants, places, presentations, study
+from unanchor.web import gateway, shortcut
 
 
-class Exchange:
-    """One request, as Granian hands it over. A body of None never arrives."""
-
-    def __init__(self, path, body):
-        self.body = body
-        self.scope = SimpleNamespace(
-            method="POST",
-            path=path,
-            query_string="",
-            headers={"content-length": str(len(body or b"later"))},
-            server="127.0.0.1:80",
-            authority=None,
-            http_version="1.1",
-            scheme="http",
-        )
-
-    async def read(self):
-        return self.body or await asyncio.Future()
-
-    def write(self, status, _headers, content=b""):
-        self.status, self.html = status, content.decode()
-
-    write_bytes = write
-
-
-async def post(server, path, form):
-    exchange = Exchange(path, form and urlencode(form).encode())
-    await asyncio.wait_for(server(exchange.scope, exchange), 60)
-    return exchange
+def stored(client, table=participants):
+    with client.store.read() as connection:
+        return connection.execute(select(table).order_by(*table.primary_key)).all()
 
 
 @pytest.fixture
 def running(site, make_study, cleanup):
-    """A client for setting people up, and a worker's gateway on the same study."""
-    client = site(make_study(items_per_participant=3))
-    server = create_gateway(client.folder)
-    cleanup.callback(server.app.extensions["store"].close)
-    return client, server
+    """A client for setting people up, and a worker on the same study."""
+
+    def running(**keys):
+        client = site(make_study(**{"items_per_participant": 3} | keys))
+        return client, cleanup.enter_context(Worker(client.folder))
+
+    return running
 
 
-def test_someone_goes_through_the_whole_task_while_newcomers_wait(running):
-    client, server = running
-    form = Visitor(client, "ann").post(consent="yes").page.hidden
-    admitting, through_flask = threading.Event(), []
+def consent_forms(client, names):
+    return [Visitor(client, name).page.hidden | {"consent": "yes"} for name in names]
 
-    @server.app.before_request
-    def hold_newcomers():
-        through_flask.append(request.path)
-        if request.path == "/join":
-            admitting.wait(60)
 
-    async def launch():
-        newcomer = {"link": "participant=bob"}
-        queue = [asyncio.create_task(post(server, "/join", newcomer)) for _ in range(100)]
-        for step in ("instructions", "1", "2", "3"):
-            page = await post(server, "/task", form | {"step": step, "answer": "no"})
-        assert "completion-code" in page.html and not any(each.done() for each in queue)
-        admitting.set()
-        assert {each.status for each in await asyncio.gather(*queue)} == {200}
+def test_an_ordinary_way_through_needs_no_flask_and_no_sql_on_the_loop(backend, running):
+    _, worker = running(recruitment={"reward": 1, "budget": 100})
+    through_flask, threads = [], set()
+    worker.app.before_request(lambda: through_flask.append(request.path))
+    engine = worker.app.extensions["store"].engine
+    event.listen(engine, "checkout", lambda *_: threads.add(threading.current_thread()))
 
-    asyncio.run(launch())
-    assert through_flask.count("/task") == 2  # the instructions, and the last answer
+    visitor = Visitor(worker.client, "ann").finish()
+    assert visitor.page.code and len(visitor.seen) == 3 and through_flask == []
+    assert visitor.open().page.code and through_flask == ["/join"]
+    assert threads and worker.thread not in threads
+
+
+def test_the_shortcuts_and_flask_give_the_same_replies(running):
+    client, worker = running(conditions=["fixed"], items_per_participant=40)
+
+    def way_through(client, name):
+        visitor = Visitor(client, name)
+        pages = [visitor.page, visitor.post(consent="yes").page, visitor.post(next="yes").page]
+        pages += [visitor.answer().page for _ in range(40)]
+        personal = r'(?<=value=")[^"]{9,}|(?<=data-seal=")\w+|[A-Z]{8}'
+        return [
+            (re.sub(personal, "", page.html), page.status, {*page.response.headers.items()})
+            for page in pages
+        ]
+
+    for (*by_flask, usual), (*by_worker, headers) in zip(
+        way_through(client, "ann"), way_through(worker.client, "bob"), strict=True
+    ):
+        assert by_flask == by_worker
+        assert {name for name, _ in usual ^ headers} <= {"content-length"}
+
+
+@pytest.mark.parametrize(
+    "limit", [{"participants": 5}, {"recruitment": {"reward": 2, "budget": 11}}], ids=str
+)
+def test_a_crowd_that_consents_at_once_gets_just_the_places_there_are(backend, running, limit):
+    client, worker = running(**limit)
+    forms = consent_forms(client, "abcdefgh")
+    pages = worker.post_together("/join", [form for form in forms for _twice in "12"])
+
+    assert [page.step or page.reason for page in pages] == ["instructions"] * 10 + ["full"] * 6
+    people = stored(client)
+    assert [page.hidden["token"] for page in pages[:10]] == [
+        who.token for who in people for _twice in "12"
+    ]
+    assert [(who.worker_id, who.place) for who in people] == list(
+        zip("abcde", range(5), strict=True)
+    )
+    assert [place.holder for place in stored(client, places)] == [who.id for who in people] + [None]
+    assert Visitor(worker.client, "i").page.reason == "full"
+
+
+def test_each_in_a_group_of_arrivals_gets_their_own_reply(backend, running):
+    client, worker = running()
+    finished = Visitor(client, "done").finish().page.code
+    Visitor(client, "again").post(consent="no")
+    new, unwilling, late, again = consent_forms(client, ["new", "unwilling", "late", "again"])
+    forms = [
+        new,
+        new | {"link": "participant=null"},
+        new | {"link": "participant=forged&invite=0"},
+        new | {"link": "participant=done"},
+        unwilling | {"consent": "no"},
+        late | {"version": "earlier"},
+        again,
+    ]
+    pages = worker.post_together("/join", forms)
+    assert [page.reason or page.code or page.step or page.buttons[0] for page in pages] == [
+        *("instructions", "missing_id", "bad_link", finished),
+        *("declined", "consent", "instructions"),
+    ]
+    assert {who.worker_id for who in stored(client)} == {"done", "again", "new", None}
+
+
+def test_a_pause_stops_the_very_next_consent(running):
+    client, worker = running()
+    visitor = Visitor(worker.client, "ann")
+    with client.store.write() as connection:
+        connection.execute(update(study).values(state="paused"))
+    assert visitor.post(consent="yes").page.reason == visitor.open().page.reason == "paused"
+    assert stored(client) == []
+
+
+def test_the_instructions_sent_twice_at_once_start_one_task(backend, running):
+    client, worker = running()
+    forms = [Visitor(worker.client, name).post(consent="yes").page.hidden for name in "ab"]
+    pages = worker.post_together("/task", forms * 2)
+    assert [page.step for page in pages] == ["1"] * 4
+    assert [page.item for page in pages[:2]] == [page.item for page in pages[2:]]
+    assert len(stored(client, presentations)) == 2
+
+
+def test_consents_that_could_not_be_stored_can_be_sent_again(backend, running, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_SECONDS", 0.1)
+    client, worker = running()
+    forms = consent_forms(client, "abc")
+    with client.store.exclusive():
+        failed = worker.post_together("/join", forms)
+    assert [(page.status, page.hidden) for page in failed] == [(503, form) for form in forms]
+    assert [page.step for page in worker.post_together("/join", forms)] == ["instructions"] * 3
+
+
+def test_someone_goes_through_the_whole_task_while_newcomers_wait(running, monkeypatch):
+    admitting = threading.Event()
+    monkeypatch.setattr(shortcut, "enrol", lambda *given: admitting.wait(60) and enrol(*given))
+    client, worker = running(participants=200)
+    visitor = Visitor(client, "ann").post(consent="yes")
+    [form] = consent_forms(client, ["bob"])
+    queue = [worker.post("/join", form | {"link": f"participant={n}"}) for n in range(100)]
+
+    visitor.client = worker.client
+    assert visitor.finish().page.code and not any(each.done() for each in queue)
+    admitting.set()
+    assert {Page(each.result(60)).step for each in queue} == {"instructions"}
 
 
 def test_a_row_that_the_database_refuses_fails_nobody_else_in_its_group(backend, running):
-    client, server = running
+    client, worker = running()
     forms = [Visitor(client, name).begin().page.hidden | {"answer": "yes"} for name in "abc"]
     refuse = {
         "sqlite": "CREATE TRIGGER refuse BEFORE UPDATE ON presentations WHEN new.copied = 13 "
@@ -87,20 +163,15 @@ def test_a_row_that_the_database_refuses_fails_nobody_else_in_its_group(backend,
     with client.store.write() as connection:
         connection.exec_driver_sql(refuse[backend])
 
-    async def together(*sent):
-        replies = await asyncio.gather(*(post(server, "/task", form) for form in sent))
-        return [reply.status for reply in replies]
-
-    async def two_rounds():
-        assert await together(*forms) == [200] * 3
-        # The server now remembers all three, so their answers meet in one commit.
-        marks = zip(forms, (0, 13, 0), strict=True)
-        return await together(*(form | {"step": "2", "copied": mark} for form, mark in marks))
-
-    assert asyncio.run(two_rounds()) == [200, 503, 200]
+    assert [page.status for page in worker.post_together("/task", forms)] == [200] * 3
+    # The server now remembers all three, so their answers meet in one commit.
+    marked = [form | {"step": "2", "copied": n} for form, n in zip(forms, (0, 13, 0), strict=True)]
+    assert [page.status for page in worker.post_together("/task", marked)] == [200, 503, 200]
     assert [load_progress(client.store, form["token"]).position for form in forms] == [3, 2, 3]
 
 
 def test_an_upload_that_stalls_is_dropped(running, monkeypatch):
     monkeypatch.setattr(gateway, "UPLOAD_SECONDS", 0)
-    assert asyncio.run(post(running[1], "/task", None)).status == 408
+    _, worker = running()
+    stalled = httpx.Request("POST", f"{BASE}/task", headers={"Content-Length": "5"})
+    assert worker.send(stalled).result(60).status_code == 408

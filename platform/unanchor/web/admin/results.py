@@ -12,6 +12,7 @@ from unanchor.store.audit import record_look
 from unanchor.store.overview import has_decisions
 from unanchor.tasks.how_far import HowFar, how_far
 from unanchor.web.admin.context import ACTOR, Dashboard, current_dashboard, given
+from unanchor.web.cores import on_all_cores
 
 blueprint = Blueprint("results", __name__)
 
@@ -61,7 +62,8 @@ def opened_by_address() -> ResponseReturnValue:
 def report() -> Response:
     dashboard = current_dashboard()
     _refuse_accidental_peek(dashboard)
-    file = make_report(dashboard.folder, dashboard.mode)
+    with on_all_cores():
+        file = make_report(dashboard.folder, dashboard.mode)
     record_look(dashboard.folder, ACTOR, "analyze", dashboard.mode)
     name = _file_name(dashboard, "-report.html")
     response = send_file(file, "text/html", as_attachment=bool(given("save")), download_name=name)
@@ -76,7 +78,10 @@ def export() -> Response:
     if (format := given("format")) not in FORMATS:
         abort(400, f"Choose a format from: {', '.join(FORMATS)}.")
     _refuse_accidental_peek(dashboard)
-    file = make_export(dashboard.folder, dashboard.mode, format, with_ids=with_ids, bundle=bundle)
+    with on_all_cores():
+        file = make_export(
+            dashboard.folder, dashboard.mode, format, with_ids=with_ids, bundle=bundle
+        )
     record_look(dashboard.folder, ACTOR, "export", dashboard.mode, "with ids" if with_ids else "")
     return send_file(
         file, "application/zip", True, _file_name(dashboard, "-bundle" * bundle + ".zip")
