@@ -81,7 +81,8 @@ def test_a_withdrawal_waits_for_an_answer_that_is_being_stored(shared):
     [person] = at_first_item(shared, "a")
     with ThreadPoolExecutor(1) as pool:
         with store.write() as connection:
-            assert save_if_open(connection, plan_advance(store, given(person)).rows, wait=True)
+            rows = plan_advance(store, given(person)).rows
+            assert save_if_open(connection, rows, [(person.who.token, 1)], wait=True)
             withdrawal = pool.submit(stages.withdraw, store, person.who)
             wait_until_one_is_blocked(store)
         withdrawal.result()

@@ -11,6 +11,7 @@ from tests.worker import BASE, Worker
 from unanchor.flow.enrolment import enrol
 from unanchor.flow.progress import load_progress
 from unanchor.store import database
+from unanchor.store.launches import clear_rehearsal
 from unanchor.store.schema import participants, places, presentations, study
 from unanchor.web import gateway, shortcut
 
@@ -168,6 +169,43 @@ def test_a_row_that_the_database_refuses_fails_nobody_else_in_its_group(backend,
     marked = [form | {"step": "2", "copied": n} for form, n in zip(forms, (0, 13, 0), strict=True)]
     assert [page.status for page in worker.post_together("/task", marked)] == [200, 503, 200]
     assert [load_progress(client.store, form["token"]).position for form in forms] == [3, 2, 3]
+
+
+def test_two_workers_can_take_turns_with_one_person(backend, running, cleanup):
+    client, first = running(conditions=["heuristic"], items_per_participant=9)
+    second = cleanup.enter_context(Worker(client.folder))
+    visitor = Visitor(first.client, "ann").begin()
+    for number, worker in enumerate([second, first, first, second, second, first] * 2):
+        if not visitor.page.code:
+            visitor.client, page = worker.client, visitor.page
+            visitor.answer("yes" if number % 3 else "no")
+            resent = (first if number % 2 else second).post("/task", page.hidden | {"answer": "no"})
+            assert Page(resent.result(60)).item == visitor.page.item
+    assert [(texts[0], answer) for texts, answer in visitor.seen] == [
+        (f"Summary {int(step.item[1:])}", "yes" if step.decision else "no")
+        for step in stored(client, presentations)
+    ]
+    assert len({texts[0] for texts, _ in visitor.seen}) == 9
+
+
+@pytest.mark.parametrize("step", ["instructions", "1", "2", "3"])
+def test_a_tab_left_from_a_rehearsal_answers_for_nobody(running, step):
+    """SQLite gives the next person the row number of one who was deleted."""
+    client, worker = running()
+    rehearser = Visitor(worker.client, "me").post(consent="yes")
+    if step != "instructions":
+        rehearser.post(next="yes")
+    with client.store.exclusive() as connection:
+        for table in (participants, places):
+            connection.execute(update(table).values(mode="sandbox"))
+        clear_rehearsal(connection)
+    real = Visitor(client, "ann").post(consent="yes")
+    while real.page.step != step:
+        real.post(next="yes", answer="no")
+    before = stored(client), stored(client, presentations)
+
+    assert rehearser.post(step=step, answer="yes").page.status == 403
+    assert (stored(client), stored(client, presentations)) == before
 
 
 def test_an_upload_that_stalls_is_dropped(running, monkeypatch):

@@ -57,8 +57,10 @@ def save_answers(store: Store, answers: Sequence[Given], *, wait: bool) -> list[
 
 
 def _commit(store: Store, advances: Sequence[Advance], wait: bool) -> list[Progress | None]:
+    rows = [row for each in advances for row in each.rows]
+    steps = [(each.following.who.token, len(each.following.done)) for each in advances]
     with store.write_once() as connection:
-        if save_if_open(connection, [row for each in advances for row in each.rows], wait=wait):
+        if save_if_open(connection, rows, steps, wait=wait):
             return [each.following for each in advances]
     if len(advances) == 1:
         return [None]
@@ -70,9 +72,10 @@ def save_answer(store: Store, given: Given) -> Progress | None:
     if not given.progress.is_last:
         return save_answers(store, [given], wait=True)[0]
     who = given.progress.who
+    step = who.token, given.progress.position
     stage = stage_after(store.snapshot(who.fingerprint).settings, who.stage)
     with store.exclusive() as connection:
-        if not save_if_open(connection, [_answered_row(given)], wait=True):
+        if not save_if_open(connection, [_answered_row(given)], [step], wait=True):
             return None
         move(connection, who, stage)
     return load_progress(store, who.token)

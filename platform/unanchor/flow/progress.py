@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from unanchor.flow.arrival import Refusal
 from unanchor.responses.answer import value_of
+from unanchor.store.database import Connection
 from unanchor.store.participants import Participant, find_by_token
 from unanchor.store.steps import presentation, read_shown
 from unanchor.store.study_store import Store
@@ -41,19 +42,25 @@ class Progress(NamedTuple):
         return f"quiz-{who.quiz_attempts}" if who.stage == "quiz" else who.stage
 
 
+def read_on(connection: Connection, earlier: Progress) -> Progress | None:
+    """Add the steps stored since. None if none is open. The person is not read again."""
+    shown = read_shown(connection, earlier.who.id, len(earlier.done))
+    if not shown or shown[-1].answered_at:
+        return None
+    *answered, waiting = shown
+    done = (*earlier.done, *(Done(row.item, value_of(row), row.kind) for row in answered))
+    step = Step(waiting.kind, waiting.item, waiting.probability, waiting.version)
+    return Progress(earlier.who, done, step, waiting.shown_at)
+
+
 def load_progress(store: Store, token: str) -> Progress | None:
     with store.connect() as connection:
         who = find_by_token(connection, token)
-        if not who or who.stage != "task" or not who.listed:  # at a desk, there is no list
-            return who and Progress(who)
-        shown = read_shown(connection, who.id)
-        if not shown or shown[-1].answered_at:  # the task ended between the two statements
-            who = find_by_token(connection, token)
-            return who and Progress(who)
-    *answered, waiting = shown
-    done = tuple(Done(row.item, value_of(row), row.kind) for row in answered)
-    step = Step(waiting.kind, waiting.item, waiting.probability, waiting.version)
-    return Progress(who, done, step, waiting.shown_at)
+        if who and who.stage == "task" and who.listed:  # at a desk, there is no list
+            if progress := read_on(connection, Progress(who)):
+                return progress
+            who = find_by_token(connection, token)  # the task ended between the two statements
+    return who and Progress(who)
 
 
 def find_progress(store: Store, token: str) -> Progress:

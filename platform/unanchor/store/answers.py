@@ -18,10 +18,11 @@ _SAVE = Upsert(
 
 
 def _all_open(is_sqlite: bool, count: int, wait: bool) -> str:
-    """Whether so many of the steps in a JSON object, of positions by participants.id, are open.
+    """Whether so many of the steps in a JSON object, of positions by token, are open.
 
     They stay so until the transaction ends, since a withdrawal, an erasure or another answer needs
-    the same row. The subquery makes PostgreSQL look each person up by key.
+    the same row. The subquery makes PostgreSQL look each person up by key. An id would not do for
+    the token, since SQLite gives out again those of a rehearsal that has been cleared.
     """
     each, lock = "json_each(?)", ""
     if not is_sqlite:
@@ -32,8 +33,7 @@ def _all_open(is_sqlite: bool, count: int, wait: bool) -> str:
         WHERE EXISTS (
             SELECT 1 FROM participants AS who
             JOIN presentations AS step ON step.participant_id = who.id
-            WHERE who.id = CAST(wanted.key AS INTEGER)
-            AND who.stage = 'task' AND who.worker_id IS NOT NULL
+            WHERE who.token = wanted.key AND who.stage = 'task' AND who.worker_id IS NOT NULL
             AND step.position = CAST(wanted.value AS INTEGER) AND step.answered_at IS NULL
             {lock}
         )) = {count}"""
@@ -44,12 +44,13 @@ def save_steps(connection: Connection, rows: Sequence[Values]) -> None:
     _SAVE.run(connection, rows)
 
 
-def save_if_open(connection: Connection, rows: Sequence[Values], *, wait: bool) -> bool:
-    """As `save_steps`, if each answer among them is to the step that its giver has yet to answer.
+def save_if_open(
+    connection: Connection, rows: Sequence[Values], steps: Sequence[tuple[str, int]], *, wait: bool
+) -> bool:
+    """As `save_steps`, if each of `steps`, a token and a position, has yet to be answered.
 
-    Otherwise nothing is saved. Without `wait`, nor is it if another transaction holds a row.
+    Otherwise nothing is saved. Nor is it if a token comes twice or, without `wait`, if another
+    transaction holds someone's row.
     """
-    answers = [row for row in rows if "answered_at" in row]
-    positions = json.dumps({row["participant_id"]: row["position"] for row in answers})
-    all_open = _all_open(connection.dialect.name == "sqlite", len(answers), wait)
-    return bool(_SAVE.run(connection, rows, all_open, positions).rowcount)
+    all_open = _all_open(connection.dialect.name == "sqlite", len(steps), wait)
+    return bool(_SAVE.run(connection, rows, all_open, json.dumps(dict(steps))).rowcount)

@@ -28,14 +28,14 @@ ANSWER_COLUMNS = (_STEP.decision, _STEP.rating, _STEP.choice)
 _STEP_FIELDS = (_STEP.kind, _STEP.item, _STEP.probability, _STEP.version)
 _SHOWN = (
     select(*_STEP_FIELDS, _STEP.shown_at, _STEP.answered_at, *ANSWER_COLUMNS)
-    .where(_STEP.participant_id == bindparam("who"))
+    .where(_STEP.participant_id == bindparam("who"), _STEP.position > bindparam("after"))
     .order_by(_STEP.position)
 )
 
 
-def read_shown(connection: Connection, who: int) -> Sequence[Row[*tuple[Any, ...]]]:
-    """In order. Only the last can be unanswered."""
-    return connection.execute(_SHOWN, {"who": who}).all()
+def read_shown(connection: Connection, who: int, after: int) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Those after that position, in order. Only the last can be unanswered."""
+    return connection.execute(_SHOWN, {"who": who, "after": after}).all()
 
 
 def presentation(who: int, position: int, now: float, step: Values) -> Values:

@@ -13,7 +13,7 @@ from unanchor.flow.answers import Given, save_answer, save_answers
 from unanchor.flow.browser import Browser
 from unanchor.flow.choosing import runs_own_code
 from unanchor.flow.enrolment import StudyChanged, enrol
-from unanchor.flow.progress import Progress, find_progress
+from unanchor.flow.progress import Progress, find_progress, read_on
 from unanchor.flow.screen import Screen
 from unanchor.flow.stages import leave_instructions
 from unanchor.flow.steps import browser_of, may_be_ordinary, read_answer
@@ -91,7 +91,7 @@ class StepShortcut:
 
     def __init__(self, store: Store, pages: Pages) -> None:
         self._store, self._pages = store, pages
-        self._loads = Grouper(self._load)
+        self._loads, self._catching_up = Grouper(self._load), Grouper(self._catch_up)
         self._starts = Grouper(partial(leave_instructions, store, wait=False))
         self._answers = Grouper(partial(save_answers, store, wait=False))
         self._finishing, self._own_code = Lane(), Lane(_WAITING_FOR_OWN_CODE)
@@ -99,7 +99,7 @@ class StepShortcut:
         """Where this process last left each token's owner, which saves reading it.
 
         It may be out of date, yet is safe to answer from: stored steps never change, and nothing
-        is written unless that very step is still open.
+        is written unless that very step is still open under that token.
         """
 
     def remember(self, progress: Progress) -> None:
@@ -115,10 +115,7 @@ class StepShortcut:
             return explain(self._pages, error, "/task", form)
 
     async def _take(self, form: Mapping[str, str]) -> Page | None:
-        token = form.get("token", "")
-        progress = self._recent.pop(token, None)
-        if not progress or progress.step_name != form["step"]:
-            progress = await self._loads.submit(token)
+        progress = await self._find(form.get("token", ""), form["step"])
         who = progress.who
         snapshot = self._pages.content(who.fingerprint).snapshot
         if progress.step_name != form["step"] or desk_of(snapshot):
@@ -137,14 +134,26 @@ class StepShortcut:
         self.remember(following)
         return self._pages.step(Screen(following, browser, has_moved_on=True))
 
+    async def _find(self, token: str, step: str) -> Progress:
+        progress = self._recent.pop(token, None)
+        if progress and progress.step and progress.step_name != step:
+            # Behind a proxy, the workers take turns with one person's answers.
+            progress = await self._catching_up.submit(progress)
+        if progress and progress.step_name == step:
+            return progress
+        return await self._loads.submit(token)
+
     def _take_alone(self, who: Participant, given: Given | None, browser: Browser) -> Page | None:
         """In a thread, since it may wait for an ordering, and a last page reads the database."""
-        following = (
-            save_answer(self._store, given)
-            if given
-            else leave_instructions(self._store, [who], wait=True)[0]
-        )
+        if given:
+            following = save_answer(self._store, given)
+        else:
+            [following] = leave_instructions(self._store, [who], wait=True)
         return following and self._pages.step(Screen(following, browser, has_moved_on=True))
+
+    def _catch_up(self, people: list[Progress]) -> list[Progress | None]:
+        with self._store.connect() as connection:
+            return [read_on(connection, earlier) for earlier in people]
 
     def _load(self, tokens: list[str]) -> list[Progress]:
         found = [find_progress(self._store, token) for token in tokens]
