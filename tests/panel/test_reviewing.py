@@ -88,6 +88,7 @@ def test_a_bundle_and_a_report_use_the_answers_as_first_given(panel, run, tmp_pa
     run("export", study.folder, "--out", out, "--bundle")
     rows = pd.read_csv(out / "decisions.csv")
     assert rows["rating"].max() == 7 and "as first given" in (out / "README.md").read_text()
+    assert set(rows["sitting"]) == set(pd.read_csv(out / "events.csv")["sitting"]) == {1}
     assert rows["strength"].tolist() == rows["first_rating"].tolist()
     for _, own in rows.groupby("participant"):
         assert own["lag1_rating"][1:].tolist() == own["first_rating"][:-1].tolist()

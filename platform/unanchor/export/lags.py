@@ -8,8 +8,9 @@ from unanchor.results.log import ResultTable
 from unanchor.tables.column import Column
 
 LAGS = 3
+_RUN = "unbroken run"
 _SITTING = Column(
-    "sitting", "integer", "Numbers each unbroken run of answers. Blank for rows not analysed."
+    "sitting", "integer", "Numbers a person's unbroken runs of answers. Blank if not analysed."
 )
 _CORRECT = Column("correct", "integer", "1 if the answer is the truth; blank where not counted.")
 _STRENGTH = Column("strength", "number", "The other participants' mean answer to this item.")
@@ -27,11 +28,15 @@ def with_lags(columns: list[Column], log: DecisionLog) -> ResultTable:
         added[_STREAK] = decisions.streak
     own = pd.DataFrame({column.name: values for column, values in added.items()}, rows.index)
     own = own.astype({column.name: "Int64" for column in added if column.kind == "integer"})
-    table = log.with_columns(own)
+    table = log.with_columns(own.rename(columns={_SITTING.name: _RUN}))
+    runs = table.pop(_RUN)
+    # A task that numbers its own sittings does so in its other tables too.
+    is_numbered = any(column.name == _SITTING.name for column in columns)
+    table[_SITTING.name] = table[_SITTING.name].where(runs.notna()) if is_numbered else runs
 
     columns = [*(column for column in columns if column.name not in own), *added]
     lagged = [c for c in columns if c.name in (log.answer, "item", "truth", "score", "strength")]
-    sittings = table.groupby("sitting")
+    sittings = table.groupby(runs)
     for lag in range(1, LAGS + 1):
         for column in lagged:
             name = f"lag{lag}_{column.name}"
