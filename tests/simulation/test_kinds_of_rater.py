@@ -148,3 +148,32 @@ def test_raters_fitted_to_ratings_have_the_pilots_contrast_and_spread(make_study
     assert log["order_error"].mean() == pytest.approx(pilot["order_error"].mean(), rel=0.3)
     for measure in ("mean", "std"):
         assert log["rating"].agg(measure) == pytest.approx(pilot["rating"].agg(measure), abs=0.3)
+
+
+def test_a_pilot_of_other_items_under_the_same_ids_keeps_its_own_scores(make_study, run):
+    folder = make_study(response=SCALE, conditions=["random"], items_per_participant=30)
+    pilot = simulate_study(snapshot_of(folder), REFERENCE["context"], 60)
+    ids = sorted(set(pilot["item"]))
+    names = {
+        "same": dict(zip(ids, ids, strict=True)),
+        "shuffled": dict(zip(ids, np.random.default_rng(0).permutation(ids), strict=True)),
+    }
+    follows_scores = {}
+    for case, renamed in names.items():
+        pilot.assign(item=pilot["item"].map(renamed)).to_csv(folder / f"{case}.csv", index=False)
+        out = folder / f"from-{case}.csv"
+        said = run(
+            "simulate",
+            folder,
+            "--pilot",
+            folder / f"{case}.csv",
+            "--participants",
+            60,
+            "--out",
+            out,
+        )
+        assert ("the items differ" in " ".join(said.stderr.split())) == (case == "shuffled")
+        log = pd.read_csv(out)
+        follows_scores[case] = log["rating"].corr(log["score"])
+    assert follows_scores["shuffled"] == pytest.approx(follows_scores["same"], abs=0.05)
+    assert follows_scores["same"] > 0.4

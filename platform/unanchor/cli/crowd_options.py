@@ -175,12 +175,15 @@ def _fitted_crowd(snapshot: "Snapshot", pilot: Path, log_reader: LogReader) -> "
 
 
 def _fit_to_ratings(snapshot: "Snapshot", pilot: Path, reader: LogReader) -> tuple["Crowd", bool]:
+    from unanchor.simulation.pilot_items import matches_by_accident
     from unanchor.simulation.rating_crowd import fit_rating_crowd
 
     if (log := reader.read(pilot)).answer != "rating":
         raise UnanchorError(f"{pilot}: the study asks for ratings. Name them with --rating.")
+    if is_accident := matches_by_accident(snapshot, log.included().frame, log.answer):
+        warn(f"{log.title}: its item ids are also the study's, but the items differ.")
     with err.status("Fitting raters to the pilot"):
-        crowd = fit_rating_crowd(log, snapshot.scores)
+        crowd = fit_rating_crowd(log, {} if is_accident else snapshot.scores)
     if crowd.score_fit is None and len(set(snapshot.scores.values())) > 1:
         warn(
             "The pilot's items are not the study's and have no --score, so the study's scores "

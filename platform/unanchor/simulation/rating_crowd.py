@@ -16,8 +16,7 @@ from unanchor.errors import UnanchorError
 from unanchor.ordering.memory import Memory, fade
 from unanchor.scoring.answers import LOGISTIC_DEVIATION
 from unanchor.simulation.crowds import FADING, Crowd, Drift, Items, Raters
-
-LEAST_SCORED = 0.5
+from unanchor.simulation.pilot_items import LEAST_SCORED, by_item
 
 
 @dataclass(frozen=True)
@@ -96,8 +95,7 @@ def fit_rating_crowd(log: DecisionLog, scores: Mapping[str, float]) -> RatingCro
 
 
 def _score_fit(model: DecisionModel, scores: Mapping[str, float]) -> float | None:
-    frame = model.decisions.frame
-    by_id = frame.reindex(columns=["item"])["item"].map(scores).to_numpy(float)
+    by_id = by_item(model.decisions.frame, scores).to_numpy()
     for known in (by_id, model.decisions.score):
         if np.mean(~np.isnan(known)) >= LEAST_SCORED:
             return float(np.clip(np.mean(standardised(known) * model.strength), -1, 1))

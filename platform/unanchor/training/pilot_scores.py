@@ -6,12 +6,15 @@ import pandas as pd
 from unanchor.analysis.log import DecisionLog
 from unanchor.errors import UnanchorError
 from unanchor.scoring.calibration import calibrate
+from unanchor.simulation.pilot_items import (
+    LEAST_SCORED,
+    by_item,
+    matches_by_accident,
+    own_scores_and_truths,
+    truths_of,
+)
 from unanchor.study.snapshot import Snapshot
 from unanchor.training.sequences import Pilot
-
-LEAST_SCORED = 0.5
-MOST_CONTRADICTED = 0.1
-LEAST_CORRELATION = 0.5
 
 
 def pilot_for(snapshot: Snapshot, log: DecisionLog) -> tuple[Pilot, list[str]]:
@@ -19,23 +22,16 @@ def pilot_for(snapshot: Snapshot, log: DecisionLog) -> tuple[Pilot, list[str]]:
     settings, frame = snapshot.settings, log.included().frame
     if log.answer == "rating" and settings.response.yes_from is not None:
         frame = frame.assign(decision=frame["rating"].map(settings.response.as_decision))
-        if "truth" in frame:
-            frame["truth"] = frame["truth"].map(settings.is_positive, na_action="ignore")
     else:
         log.require_decisions("A pilot")
     notes = [f"{log.title}: {log.label}"] if log.label else []
     if log.has_exclusions:
         notes.append(f"{log.title}: excluded participants are left out.")
-    own = frame.reindex(columns=["score", "truth"]).astype(float)
-    known = pd.DataFrame(
-        [(snapshot.scores[item.id], settings.is_positive(item.truth)) for item in snapshot.items],
-        index=[item.id for item in snapshot.items],
-        columns=own.columns,
-        dtype=float,
+    own = own_scores_and_truths(snapshot, frame, log.answer)
+    studied = pd.DataFrame(
+        {"score": by_item(frame, snapshot.scores), "truth": by_item(frame, truths_of(snapshot))}
     )
-    studied = known.reindex(frame["item"] if "item" in frame else [None] * len(frame))
-    studied.index = frame.index
-    if _are_other_items(own, studied):
+    if matches_by_accident(snapshot, frame, log.answer):
         notes.append(f"{log.title}: its item ids are also the study's, but the items differ.")
         studied = studied * np.nan
     if own["score"].count() > studied["score"].count():
@@ -70,11 +66,3 @@ def _calibrated(own: pd.DataFrame, items: "pd.Series[str] | None") -> "pd.Series
     distinct = own if items is None else own[~own.assign(item=items).duplicated()]
     log_odds = pd.Series(calibrate(distinct["score"], distinct["truth"]), distinct["score"])
     return own["score"].map(log_odds.groupby(level=0).first())
-
-
-def _are_other_items(own: pd.DataFrame, studied: pd.DataFrame) -> bool:
-    """Ids such as 1, 2, 3 can match by accident, which the truths or the scores give away."""
-    if (own["truth"] - studied["truth"]).abs().mean() > MOST_CONTRADICTED:
-        return True
-    both = pd.DataFrame({"own": own["score"], "studied": studied["score"]}).dropna()
-    return bool(both.corr("spearman").abs().min().min() < LEAST_CORRELATION)
