@@ -1,7 +1,7 @@
 """People who consent together are enrolled exactly as if they had come one by one."""
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import delete, select
 
@@ -80,6 +80,12 @@ def test_a_group_is_enrolled_as_its_members_would_be(backend, site, make_study):
 
     @settings(max_examples=40, suppress_health_check=list(HealthCheck))
     @given(st.lists(groups, min_size=2, max_size=5))
+    @example(
+        [
+            ([(name, "link") for name in "abcdefg"], False),
+            ([("h", "service"), ("i", "link")], False),
+        ]
+    )
     def check(events):
         assert play(store, together, events) == play(store, one_by_one, events)
 
