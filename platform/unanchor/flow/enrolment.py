@@ -95,6 +95,9 @@ def _add(
     snapshot, arrival, consents, *_ = case
     if study.fingerprint != snapshot.fingerprint:
         raise StudyChanged
+    now = time.time()  # under the lock, since it decides which terms of pay are theirs
+    for row in rows:
+        row |= {"consented_at": now, "ended_at": None if consents else now}
     if not consents:
         return save_newcomers(connection, rows)
     places = _assign(connection, study, snapshot, arrival, [row["seed"] for row in rows])
@@ -109,7 +112,6 @@ def _add(
 
 def _answer_row(application: Application) -> Row:
     snapshot, arrival, consents, worker_hash, owner_key = application
-    now = time.time()
     return {
         "mode": arrival.mode,
         "recruiter": arrival.recruiter,
@@ -125,9 +127,7 @@ def _answer_row(application: Application) -> Row:
         "seed": secrets.randbits(48),
         "fingerprint": snapshot.fingerprint,
         "consent_version": snapshot.consent_version,
-        "consented_at": now,
         "stage": "instructions" if consents else "declined",
-        "ended_at": None if consents else now,
     }
 
 

@@ -1,7 +1,7 @@
 """Telling Linux how to run a worker's threads.
 
 Only one of them can run Python at a time. Left alone, they would interrupt each other and move
-between cores, and each would find the processor's caches cold. That costs about 30% of the speed.
+between cores, and each would find the processor's caches cold.
 """
 
 import os
