@@ -9,6 +9,7 @@ let step;
 
 const find = (selector) => document.querySelector(selector);
 const say = (message) => (connection.textContent = connection.dataset[message] ?? "");
+const parse = async (reply) => new DOMParser().parseFromString(await reply.text(), "text/html");
 const backOff = (tries) => Math.min(500 * 2 ** tries, 5000) * (0.5 + Math.random());
 
 // A browser may refuse storage, above all in a frame.
@@ -41,6 +42,17 @@ function identifyAs(proof) {
   for (const text of step.form.querySelectorAll("[data-for]")) {
     text.hidden = (text.dataset.for === "owner") !== Boolean(owner.value);
   }
+  revealFeedback(step).catch(() => {});
+}
+
+// The link alone shows nobody's answers, so after a reload we ask again with the tab's proof.
+async function revealFeedback({ form, name }) {
+  const withheld = find("[data-withheld]");
+  if (!withheld) return;
+  const body = new URLSearchParams(new FormData(form));
+  body.delete("step");
+  const page = await parse(await fetch(form.action, { method: "POST", body }));
+  if (page.querySelector("[name=step]").value === name) withheld.replaceWith(page.getElementById("feedback"));
 }
 
 const tabs = attempt(() => new BroadcastChannel("unanchor"));
@@ -184,7 +196,7 @@ async function postUntilAnswered(url, body) {
     try {
       const reply = await fetch(url, { method: "POST", body, signal: AbortSignal.timeout?.(TIMEOUT_MS) });
       if (reply.status < 500) {
-        const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+        const page = await parse(reply);
         // A proxy's or a hotspot's own page is not an answer from the study.
         if (page.getElementById("connection")) return page.querySelector("main");
       }

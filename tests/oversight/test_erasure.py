@@ -171,3 +171,13 @@ def test_erasing_a_person_says_only_what_is_so(make_study, site, run):
     assert ann["outcome"] == "finished" and ann[["ended_at", "seconds"]].isna().all()
     assert "Reached the end in" not in study.read("participant", id=ann["participant"])
     assert "1 fills no place: 1 erased." in study.read()
+
+
+@pytest.mark.parametrize("has_declined", [True, False])
+def test_the_plan_says_truly_whether_they_can_come_again(site, make_study, has_declined):
+    client = site(make_study())
+    visitor = Visitor(client, "ann")
+    visitor.post(consent="no") if has_declined else visitor.finish()
+    plan = erase(client.store, plan_erasure(client.store, "ann"), "command")
+    is_barred = Visitor(client, "ann").page.reason == "repeat"
+    assert is_barred == ("cannot take part again" in " ".join(plan.points)) != has_declined

@@ -215,7 +215,9 @@ def test_feedback_tells_a_stranger_nothing_of_what_was_answered(site, make_study
     assert what_is_told(stranger) == everything[-1:] == [("The right answer", "")]
     assert what_is_told(stranger.post(step="1", answer="no")) == everything[-1:]
     assert what_is_told(owner.post(step="1", answer="yes")) == everything
-    assert len(what_is_told(stranger.post(next="yes").answer("no"))) == 3  # their own
+    item = stranger.post(next="yes").page
+    for _sent_twice in "12":
+        assert len(what_is_told(stranger.post(item, answer="no"))) == 3  # their own
 
 
 def test_a_break_cannot_be_cut_short(site, make_study):

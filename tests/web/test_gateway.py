@@ -148,7 +148,8 @@ def test_someone_goes_through_the_whole_task_while_newcomers_wait(running, monke
     queue = [worker.post("/join", form | {"link": f"participant={n}"}) for n in range(100)]
 
     visitor.client = worker.client
-    assert visitor.finish().page.code and not any(each.done() for each in queue)
+    assert visitor.finish().open().page.code and Visitor(worker.client, "cy").page.buttons
+    assert not any(each.done() for each in queue)
     admitting.set()
     assert {Page(each.result(60)).step for each in queue} == {"instructions"}
 

@@ -210,6 +210,27 @@ def test_a_tab_without_storage_still_keeps_its_consent_and_its_draft(page, hoste
     expect(page.locator("#message")).to_have_text(WORDING["withdrawn"])
 
 
+def test_a_reload_keeps_the_feedback_that_a_stranger_does_not_get(
+    page, browser, hosted, make_study
+):
+    server = hosted(make_study(conditions=["random"], condition={"random": {"feedback": True}}))
+    begin(page, server)
+    expect_item(page, 1)
+    page.click(YES)
+    expect(page.locator("#feedback")).to_contain_text(WORDING["your_answer"])
+    told = page.text_content("#feedback")
+    page.reload()
+    expect(page.locator("#feedback")).to_have_text(told)
+    with browser.new_context() as elsewhere:
+        stranger = elsewhere.new_page()
+        with stranger.expect_response("**/task") as asked_again:
+            stranger.goto(page.url)
+        for html in (asked_again.value.text(), stranger.content()):
+            assert re.findall("<dt>(.*?)</dt>", html) == [WORDING["right_answer"]]
+    page.click("[name=next]")
+    expect_item(page, 2)
+
+
 def test_a_right_to_left_item_is_drawn_in_reading_order(page, hosted, make_study):
     folder = make_study(items={"layout": "table"})
     with (folder / "items.csv").open("w", newline="", encoding="utf-8") as file:

@@ -37,13 +37,14 @@ def _answered_row(given: Given) -> Values:
 
 
 def plan_advance(store: Store, given: Given) -> Advance:
-    who, done, step, _ = given.progress
+    who, done, step, *_ = given.progress
     assert step
     answered = _answered_row(given)
     done = (*done, Done(step.item, value_of(given.answer), step.kind))
     step = choose_step(store, who, done)
     # The time that a slow ordering took is no part of the next item's reading time.
-    following = Progress(who, done, step, max(time.time(), answered["answered_at"]))
+    shown_at = max(time.time(), answered["answered_at"])
+    following = Progress(who, done, step, shown_at, given.signals.browser)
     return Advance((answered, following.row), following)
 
 

@@ -18,6 +18,8 @@ class Progress(NamedTuple):
     step: Step | None = None
     """What is on their screen, during the task."""
     shown_at: float = 0.0
+    came_by: int | None = None
+    """The mark of the browser that answered the step before."""
 
     @property
     def position(self) -> int:
@@ -50,7 +52,8 @@ def read_on(connection: Connection, earlier: Progress) -> Progress | None:
     *answered, waiting = shown
     done = (*earlier.done, *(Done(row.item, value_of(row), row.kind) for row in answered))
     step = Step(waiting.kind, waiting.item, waiting.probability, waiting.version)
-    return Progress(earlier.who, done, step, waiting.shown_at)
+    came_by = answered[-1].browser if answered else earlier.came_by
+    return Progress(earlier.who, done, step, waiting.shown_at, came_by)
 
 
 def load_progress(store: Store, token: str) -> Progress | None:

@@ -7,6 +7,7 @@ from unanchor.flow.browser import Browser
 from unanchor.flow.progress import Progress
 from unanchor.responses.fields import whole_number
 from unanchor.responses.kind import Mistake
+from unanchor.store.browsers import is_one_browser
 from unanchor.store.steps import Signals
 from unanchor.tasks.interface import View
 
@@ -18,12 +19,15 @@ class Screen(NamedTuple):
     typed: Mapping[str, str] = {}
     mistakes: Mapping[str, Mistake] = {}
     """By field."""
-    has_moved_on: bool = False
-    """This very request took them to the step, so the answer before it is this browser's."""
     is_leaving: bool = False
     """They have just pressed to withdraw."""
     view: View | None = None
     """The page itself, for someone who is at a desk."""
+
+    @property
+    def may_show_last_answer(self) -> bool:
+        """Anyone can type an id into the open link, so a stranger sees only their own."""
+        return self.browser.is_owner or is_one_browser(self.progress.came_by, self.browser.mark)
 
 
 def read_signals(form: Mapping[str, str], browser: Browser) -> Signals:

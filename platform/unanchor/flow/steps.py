@@ -85,7 +85,7 @@ def _advance(store: Store, progress: Progress, browser: Browser, form: Mapping[s
         if stages.submit_replies(store, snapshot, who, replies, browser.mark):
             following = find_progress(store, token)
     if following:
-        return Screen(following, browser, has_moved_on=True)
+        return Screen(following, browser)
     return _answer_stale_form(store, find_progress(store, token), browser, form)
 
 

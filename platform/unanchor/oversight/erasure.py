@@ -12,6 +12,7 @@ from unanchor.spelling import count
 from unanchor.store.database import Connection
 from unanchor.store.erasure import remove_answers, remove_ids, scrub
 from unanchor.store.outcomes import read_outcomes
+from unanchor.store.participants import find_by_id
 from unanchor.store.roster import find_named, pseudonym_of
 from unanchor.store.schema import Mode
 from unanchor.store.study_store import Store, read_study, record_action
@@ -115,8 +116,13 @@ def _plan_person(connection: Connection, snapshot: Snapshot, name: str) -> Erasu
         "Their id, completion code, answers, timings and questionnaire are deleted.",
         "Their pseudonym, condition, outcome, payments, and the times of their consent and any "
         "withdrawal stay, for the accounts.",
-        "A keyed hash of their id stays, so that they cannot take part again.",
     ]
+    has_consented = any(find_by_id(connection, row.id).stage != "declined" for row in rows)
+    points.append(
+        "A keyed hash of their id stays, so that they cannot take part again."
+        if has_consented
+        else "A keyed hash of their id stays. They declined, and may still change their mind."
+    )
     labels = []
     for row in rows:
         _refuse_if_owed(connection, row.mode, row.id, row.pseudonym)
@@ -146,7 +152,7 @@ def _plan_ids(connection: Connection, snapshot: Snapshot) -> ErasurePlan:
     points = [
         "Worker ids, submission ids and completion codes are deleted, in reasons for exclusion "
         "too. Answers, outcomes and payments stay.",
-        "A keyed hash of each id stays, so that nobody can take part again.",
+        "A keyed hash of each id stays, so that nobody can take part a second time.",
     ]
     if left := sum(outcomes[who] == "left" for who in ids):
         points.append(f"The {_people(left)} who left unfinished can no longer come back.")

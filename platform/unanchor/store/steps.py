@@ -27,7 +27,7 @@ STEPS_DONE = func.count(_STEP.answered_at).filter(_STEP.kind.not_in((*PAUSES, "c
 ANSWER_COLUMNS = (_STEP.decision, _STEP.rating, _STEP.choice)
 _STEP_FIELDS = (_STEP.kind, _STEP.item, _STEP.probability, _STEP.version)
 _SHOWN = (
-    select(*_STEP_FIELDS, _STEP.shown_at, _STEP.answered_at, *ANSWER_COLUMNS)
+    select(*_STEP_FIELDS, _STEP.shown_at, _STEP.answered_at, _STEP.browser, *ANSWER_COLUMNS)
     .where(_STEP.participant_id == bindparam("who"), _STEP.position > bindparam("after"))
     .order_by(_STEP.position)
 )

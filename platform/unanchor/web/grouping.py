@@ -15,13 +15,15 @@ _LARGEST_GROUP = 200
 
 
 class Grouper(Generic[Job, Result]):
-    """A job starts as soon as the group before it has ended, with all that are waiting.
+    """A job starts as soon as the group before it has ended, with up to `largest` that are waiting.
 
     `work` runs in a thread, and does all of its jobs or none.
     """
 
-    def __init__(self, work: Callable[[list[Job]], Sequence[Result]]) -> None:
-        self._work = work
+    def __init__(
+        self, work: Callable[[list[Job]], Sequence[Result]], largest: int = _LARGEST_GROUP
+    ) -> None:
+        self._work, self._largest = work, largest
         self._thread = ThreadPoolExecutor(1, "group")
         self._waiting: list[tuple[Job, asyncio.Future[Result]]] = []
         self._running: asyncio.Task[None] | None = None
@@ -34,24 +36,30 @@ class Grouper(Generic[Job, Result]):
         return reply
 
     async def _run(self) -> None:
-        while group := self._waiting[:_LARGEST_GROUP]:
-            del self._waiting[:_LARGEST_GROUP]
-            await self._settle(group)
+        while group := self._waiting[: self._largest]:
+            del self._waiting[: self._largest]
+            try:
+                await self._settle(group)
+            except DatabaseUnavailable as error:
+                # The whole queue is told, or each group would wait out a lock in its turn.
+                for _, reply in (*group, *self._waiting):
+                    if not reply.done():
+                        reply.set_exception(error.with_traceback(None))
+                self._waiting.clear()
 
     async def _settle(self, group: list[tuple[Job, asyncio.Future[Result]]]) -> None:
         loop, jobs = asyncio.get_running_loop(), [job for job, _ in group]
         try:
             results = await loop.run_in_executor(self._thread, self._work, jobs)
+        except DatabaseUnavailable:
+            raise
         except Exception as error:
-            if len(group) > 1 and not isinstance(error, DatabaseUnavailable):
-                # It may be one person's trouble, so each is tried alone.
+            if len(group) > 1:  # it may be one person's trouble, so each is tried alone
                 for each in group:
                     await self._settle([each])
-                return
-            for _, reply in group:
-                if not reply.cancelled():
-                    reply.set_exception(error)
+            elif not (reply := group[0][1]).done():
+                reply.set_exception(error)
         else:
             for (_, reply), result in zip(group, results, strict=True):
-                if not reply.cancelled():
+                if not reply.done():
                     reply.set_result(result)

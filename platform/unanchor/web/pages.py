@@ -60,8 +60,7 @@ def _task_page(content: PageContent, screen: Screen) -> tuple[str, dict[str, Any
         "answered": len(progress.done),
         "total": who.steps,
         "item": item,
-        # Anyone can type an id into the open link.
-        "hides_answers": not (screen.browser.is_owner or screen.has_moved_on),
+        "hides_answers": not screen.may_show_last_answer,
         "answer_form": content.answer_form(screen),
         **values,
     }

@@ -5,7 +5,6 @@ Anything unusual is left to Flask's routes, which start again from what the data
 ways call the same functions.
 """
 
-import asyncio
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -49,10 +48,9 @@ class JoinShortcut:
 
     def __init__(self, store: Store, pages: Pages, remember: Callable[[Progress], None]) -> None:
         self._store, self._pages, self._remember = store, pages, remember
-        self._lookups = Grouper(partial(recognise, store, pages))
-        self._enrolments = Grouper(partial(enrol, store))
-        # The rest of a crowd waits here, where it costs the people who are answering nothing.
-        self._admitting = asyncio.Semaphore(_ADMITTED_AT_ONCE)
+        # The rest of a crowd waits in these queues, where it costs those who are answering nothing.
+        self._lookups = Grouper(partial(recognise, store, pages), _ADMITTED_AT_ONCE)
+        self._enrolments = Grouper(partial(enrol, store), _ADMITTED_AT_ONCE)
 
     async def enter(self, query: bytes) -> Page | None:
         return await self._serve(query.decode(errors="replace"), {})
@@ -63,9 +61,8 @@ class JoinShortcut:
 
     async def _serve(self, link: str, form: Mapping[str, str]) -> Page | None:
         try:
-            async with self._admitting:
-                visit = Visit(link, read_link(link), form)
-                return await self._join(visit) if is_plain_link(visit.query) else None
+            visit = Visit(link, read_link(link), form)
+            return await self._join(visit) if is_plain_link(visit.query) else None
         except StudyChanged:
             return None
         except Exception as error:
@@ -132,7 +129,7 @@ class StepShortcut:
         if not following:
             return None
         self.remember(following)
-        return self._pages.step(Screen(following, browser, has_moved_on=True))
+        return self._pages.step(Screen(following, browser))
 
     async def _find(self, token: str, step: str) -> Progress:
         progress = self._recent.pop(token, None)
@@ -149,7 +146,7 @@ class StepShortcut:
             following = save_answer(self._store, given)
         else:
             [following] = leave_instructions(self._store, [who], wait=True)
-        return following and self._pages.step(Screen(following, browser, has_moved_on=True))
+        return following and self._pages.step(Screen(following, browser))
 
     def _catch_up(self, people: list[Progress]) -> list[Progress | None]:
         with self._store.connect() as connection:
