@@ -143,7 +143,7 @@ def test_someone_goes_through_the_whole_task_while_newcomers_wait(running, monke
     admitting = threading.Event()
     monkeypatch.setattr(shortcut, "enrol", lambda *given: admitting.wait(60) and enrol(*given))
     client, worker = running(participants=200)
-    visitor = Visitor(client, "ann").post(consent="yes")
+    visitor = Visitor(client, "ann").begin()
     [form] = consent_forms(client, ["bob"])
     queue = [worker.post("/join", form | {"link": f"participant={n}"}) for n in range(100)]
 

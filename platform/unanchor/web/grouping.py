@@ -17,13 +17,16 @@ _LARGEST_GROUP = 200
 class Grouper(Generic[Job, Result]):
     """A job starts as soon as the group before it has ended, with up to `largest` that are waiting.
 
-    `work` runs in a thread, and does all of its jobs or none.
+    `work` runs in a thread, and does all of its jobs or none. Those that share a `turn` alternate.
     """
 
     def __init__(
-        self, work: Callable[[list[Job]], Sequence[Result]], largest: int = _LARGEST_GROUP
+        self,
+        work: Callable[[list[Job]], Sequence[Result]],
+        largest: int = _LARGEST_GROUP,
+        turn: asyncio.Lock | None = None,
     ) -> None:
-        self._work, self._largest = work, largest
+        self._work, self._largest, self._turn = work, largest, turn or asyncio.Lock()
         self._thread = ThreadPoolExecutor(1, "group")
         self._waiting: list[tuple[Job, asyncio.Future[Result]]] = []
         self._running: asyncio.Task[None] | None = None
@@ -36,16 +39,18 @@ class Grouper(Generic[Job, Result]):
         return reply
 
     async def _run(self) -> None:
-        while group := self._waiting[: self._largest]:
-            del self._waiting[: self._largest]
-            try:
-                await self._settle(group)
-            except DatabaseUnavailable as error:
-                # The whole queue is told, or each group would wait out a lock in its turn.
-                for _, reply in (*group, *self._waiting):
-                    if not reply.done():
-                        reply.set_exception(error.with_traceback(None))
-                self._waiting.clear()
+        while self._waiting:
+            async with self._turn:
+                group = self._waiting[: self._largest]
+                del self._waiting[: self._largest]
+                try:
+                    await self._settle(group)
+                except DatabaseUnavailable as error:
+                    # The whole queue is told, or each group would wait out a lock in its turn.
+                    for _, reply in (*group, *self._waiting):
+                        if not reply.done():
+                            reply.set_exception(error)
+                    self._waiting.clear()
 
     async def _settle(self, group: list[tuple[Job, asyncio.Future[Result]]]) -> None:
         loop, jobs = asyncio.get_running_loop(), [job for job, _ in group]

@@ -5,6 +5,7 @@ Anything unusual is left to Flask's routes, which start again from what the data
 ways call the same functions.
 """
 
+import asyncio
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -29,12 +30,15 @@ from unanchor.web.participant import explain, read_form
 
 _REMEMBERED = 5000
 _WAITING_FOR_OWN_CODE = 256
-_ADMITTED_AT_ONCE = 32
+# The rest of a crowd waits its turn, where it costs those who are answering nothing.
+_ADMITTED_AT_ONCE = 8
 
 
 def shortcuts(store: Store, pages: Pages) -> dict[tuple[str, str], Shortcut]:
-    steps = StepShortcut(store, pages)
-    door = JoinShortcut(store, pages, steps.remember)
+    # SQLite has one writer, and two queues of newcomers for it would starve the answers.
+    newcomers_turn = asyncio.Lock() if store.is_sqlite else None
+    steps = StepShortcut(store, pages, newcomers_turn)
+    door = JoinShortcut(store, pages, newcomers_turn, steps.remember)
     return {
         ("GET", "/"): door.enter,
         ("GET", "/join"): door.enter,
@@ -46,11 +50,16 @@ def shortcuts(store: Store, pages: Pages) -> dict[tuple[str, str], Shortcut]:
 class JoinShortcut:
     """Newcomers who come by a plain link."""
 
-    def __init__(self, store: Store, pages: Pages, remember: Callable[[Progress], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        pages: Pages,
+        turn: asyncio.Lock | None,
+        remember: Callable[[Progress], None],
+    ) -> None:
         self._store, self._pages, self._remember = store, pages, remember
-        # The rest of a crowd waits in these queues, where it costs those who are answering nothing.
         self._lookups = Grouper(partial(recognise, store, pages), _ADMITTED_AT_ONCE)
-        self._enrolments = Grouper(partial(enrol, store), _ADMITTED_AT_ONCE)
+        self._enrolments = Grouper(partial(enrol, store), _ADMITTED_AT_ONCE, turn)
 
     async def enter(self, query: bytes) -> Page | None:
         return await self._serve(query.decode(errors="replace"), {})
@@ -86,10 +95,12 @@ class JoinShortcut:
 class StepShortcut:
     """Leaving the instructions, and answering, in a task that has a list."""
 
-    def __init__(self, store: Store, pages: Pages) -> None:
+    def __init__(self, store: Store, pages: Pages, newcomers_turn: asyncio.Lock | None) -> None:
         self._store, self._pages = store, pages
         self._loads, self._catching_up = Grouper(self._load), Grouper(self._catch_up)
-        self._starts = Grouper(partial(leave_instructions, store, wait=False))
+        self._starts = Grouper(
+            partial(leave_instructions, store, wait=False), _ADMITTED_AT_ONCE, newcomers_turn
+        )
         self._answers = Grouper(partial(save_answers, store, wait=False))
         self._finishing, self._own_code = Lane(), Lane(_WAITING_FOR_OWN_CODE)
         self._recent: dict[str, Progress] = {}
