@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from unanchor.flow.arrival import Arrival, Refusal
 from unanchor.flow.assignment import find_places, outside_the_blocks
 from unanchor.store.database import Connection
-from unanchor.store.participants import Participant, find_by_hashes, save_newcomers, set_submission
+from unanchor.store.participants import Participant, find_enrolled, save_newcomers, set_submission
 from unanchor.store.places import UNLIMITED, Place, has_room, hold_places
 from unanchor.store.study_store import Intake, Store, freeze, read_intake
 from unanchor.study.snapshot import Snapshot
@@ -77,9 +77,7 @@ def _enrol_alike(
     connection: Connection, study: Intake, case: Application, rows: Sequence[Row]
 ) -> list[Participant]:
     hashes = [row["worker_hash"] for row in rows]
-    known = find_by_hashes(connection, case.arrival.mode, hashes)
-    # Someone who declined may change their mind.
-    people = {key: who for key, who in known.items() if who.stage != "declined"}
+    people = find_enrolled(connection, case.arrival.mode, hashes)
     new: dict[str, Row] = {}
     for key, row in zip(hashes, rows, strict=True):
         if key not in people:

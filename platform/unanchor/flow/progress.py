@@ -6,7 +6,7 @@ from unanchor.flow.arrival import Refusal
 from unanchor.responses.answer import value_of
 from unanchor.store.database import Connection
 from unanchor.store.participants import Participant, find_by_token
-from unanchor.store.steps import presentation, read_shown
+from unanchor.store.steps import read_shown
 from unanchor.store.study_store import Store
 from unanchor.store.upsert import Values
 from unanchor.tasks.interface import Done, Step
@@ -33,7 +33,8 @@ class Progress(NamedTuple):
     def row(self) -> Values:
         """The step as it is stored before its page leaves."""
         assert self.step
-        return presentation(self.who.id, self.position, self.shown_at, self.step._asdict())
+        place = {"participant_id": self.who.id, "position": self.position}
+        return {**place, "shown_at": self.shown_at, **self.step._asdict()}
 
     @property
     def step_name(self) -> str:

@@ -39,7 +39,9 @@ class Participant(NamedTuple):
 COLUMNS = [participants.c[name] for name in Participant._fields]
 _BY_TOKEN = select(*COLUMNS).where(participants.c.token == bindparam("token"))
 _BY_HASH = select(*COLUMNS).where(
-    participants.c.mode == bindparam("mode"), participants.c.worker_hash == bindparam("hash")
+    participants.c.mode == bindparam("mode"),
+    participants.c.worker_hash == bindparam("hash"),
+    participants.c.stage != "declined",
 )
 _UPDATE = update(participants).where(participants.c.id == bindparam("who"))
 _UNSTARTED: Values = {
@@ -85,10 +87,13 @@ def _find_by_hash(connection: Connection, mode: Mode, worker_hash: str) -> Parti
     return Participant(*row) if row else None
 
 
-def find_by_hashes(
+def find_enrolled(
     connection: Connection, mode: Mode, hashes: Iterable[str]
 ) -> dict[str, Participant]:
-    """Those that are known. It takes one statement if none is, as in a crowd of newcomers."""
+    """Those who have consented. Someone who declined may change their mind, so is not among them.
+
+    It takes one statement if no hash is known, as in a crowd of newcomers.
+    """
     each, mark = "json_array_elements_text(%s)", "%s"
     if connection.dialect.name == "sqlite":
         each, mark = "json_each(?)", "?"

@@ -38,10 +38,6 @@ def read_shown(connection: Connection, who: int, after: int) -> Sequence[Row[*tu
     return connection.execute(_SHOWN, {"who": who, "after": after}).all()
 
 
-def presentation(who: int, position: int, now: float, step: Values) -> Values:
-    return {"participant_id": who, "position": position, "shown_at": now, **step}
-
-
 def save_replies(
     connection: Connection, who: int, section: str, attempt: int, replies: Iterable[Values]
 ) -> None:

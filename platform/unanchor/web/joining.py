@@ -16,7 +16,7 @@ from unanchor.flow.progress import Progress, load_progress
 from unanchor.flow.screen import Screen
 from unanchor.recruitment import arrivals
 from unanchor.store.browsers import CONSENTING
-from unanchor.store.participants import Participant, find_by_hashes
+from unanchor.store.participants import Participant, find_enrolled
 from unanchor.store.schema import WORKING
 from unanchor.store.study_store import Store, Study
 from unanchor.study.keep_out import hash_id
@@ -88,12 +88,11 @@ def recognise(store: Store, pages: Pages, visits: Sequence[Visit]) -> list[Visit
     visitors, full = [], {}
     with store.connect() as connection:
         known = {
-            mode: find_by_hashes(connection, mode, [key for _, key in keys])
+            mode: find_enrolled(connection, mode, [key for _, key in keys])
             for mode in {arrival.mode for arrival in found}
         }
         for visit, arrival, (mode, key) in zip(visits, found, keys, strict=True):
-            if (who := known[mode].get(key)) and who.stage == "declined":
-                who = None
+            who = known[mode].get(key)
             way_in = mode, arrival.can_afford
             if not (who or way_in in full or visit.has_answered(content)):
                 full[way_in] = is_full(connection, study, content.snapshot, arrival)
